@@ -1,0 +1,1 @@
+//! The two YAML dialects, checked and compiled to plans.

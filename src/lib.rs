@@ -1,0 +1,19 @@
+//! A streaming, low-memory reconciler for bank, payment and ERP files.
+
+pub mod config;
+
+pub mod error;
+
+pub mod matching;
+
+pub mod report;
+
+pub mod rules;
+
+pub mod source;
+
+pub mod spill;
+
+pub mod value;
+
+pub use error::{Error, ErrorKind, Result};

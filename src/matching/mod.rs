@@ -1,0 +1,3 @@
+//! Passes that turn rows into verdicts, and the proof that they add up.
+
+pub mod plan;

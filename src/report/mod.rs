@@ -1,0 +1,1 @@
+//! Verdicts to bytes, one file a format.

@@ -1,0 +1,1 @@
+//! Record to row: standardize, cleanse, derive, filter; how two cells compare.

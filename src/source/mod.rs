@@ -1,0 +1,5 @@
+//! Files to records.
+
+mod settings;
+
+pub use settings::{FileSettings, FileType};

@@ -1,0 +1,44 @@
+//! One value of one row.
+
+/// What a cell is known to hold. Every CSV cell is `Text`; the rest come from typed inputs and from rules.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CellKind {
+    /// Text, to be read with the source's settings.
+    #[default]
+    Text,
+    /// No value. The text is empty.
+    Null,
+    /// A number as JSON writes it (`-1234.5`, `1e3`), whatever the source's marks are.
+    Number,
+    /// `true` or `false`.
+    Boolean,
+    /// `2026-03-02` or `2026-03-02T14:30:00[.fraction]`, whatever the source's layout is.
+    Date,
+}
+
+/// A cell's text, borrowed from the file or from a worker's scratch arena.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cell<'a> {
+    pub text: &'a str,
+    pub kind: CellKind,
+}
+
+impl<'a> Cell<'a> {
+    pub const NULL: Cell<'static> = Cell { text: "", kind: CellKind::Null };
+
+    #[inline]
+    pub const fn text(text: &'a str) -> Cell<'a> {
+        Cell { text, kind: CellKind::Text }
+    }
+
+    /// The text without white space at its ends.
+    #[inline]
+    pub fn trimmed(&self) -> &'a str {
+        let is_visible = |byte: &u8| (0x21..0x80).contains(byte);
+        let bytes = self.text.as_bytes();
+        if bytes.first().is_none_or(is_visible) && bytes.last().is_none_or(is_visible) {
+            return self.text;
+        }
+        self.text.trim()
+    }
+}
