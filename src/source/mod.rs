@@ -1,5 +1,6 @@
 //! Files to records.
 
+pub mod glob;
 mod settings;
 
 pub use settings::{FileSettings, FileType};
