@@ -1,0 +1,105 @@
+//! Whether two values sound alike, word by word. Codes are worked out when needed and never stored.
+
+use rphonetic::{DoubleMetaphone, Encoder, Metaphone, Nysiis, Soundex};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::fold::fold_caseless;
+
+/// No name is longer, and some encoders take quadratic time. A longer word matches only itself.
+const WORD_BYTES_MAX: usize = 64;
+
+/// A way to encode the sound of a word, as Apache Commons Codec defines it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Codec {
+    /// The first letter and three digits. The loosest of the four.
+    Soundex,
+    /// Up to four consonant sounds, by English spelling rules.
+    Metaphone,
+    /// Like Metaphone, with a second code for words that have two readings.
+    DoubleMetaphone,
+    /// Up to six letters, with the places of the vowels.
+    Nysiis,
+}
+
+/// The sound of one word: up to eight ASCII characters, padded with zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Code(pub [u8; 8]);
+
+/// The distinct codes of one word: none, one or two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Codes([Option<Code>; 2]);
+
+impl Code {
+    fn new(text: &str) -> Option<Code> {
+        let mut bytes = [0; 8];
+        bytes.iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte);
+        (!text.is_empty()).then_some(Code(bytes))
+    }
+}
+
+impl Codes {
+    /// Each code once.
+    pub fn iter(self) -> impl Iterator<Item = Code> {
+        self.0.into_iter().flatten()
+    }
+
+    /// Whether the two words have a code in common.
+    pub fn overlaps(self, other: Codes) -> bool {
+        self.iter().any(|code| other.0.contains(&Some(code)))
+    }
+}
+
+impl Codec {
+    /// The name as a config spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Codec::Soundex => "soundex",
+            Codec::Metaphone => "metaphone",
+            Codec::DoubleMetaphone => "double_metaphone",
+            Codec::Nysiis => "nysiis",
+        }
+    }
+
+    /// The codes of one of the [`words`] of a value. Only words of A to Z have any.
+    pub fn codes(self, word: &str) -> Codes {
+        // The encoders index tables by letter and slice by byte, so anything else could panic.
+        if word.is_empty() || word.len() > WORD_BYTES_MAX || !word.bytes().all(|byte| byte.is_ascii_uppercase()) {
+            return Codes::default();
+        }
+        let only = |code: String| Codes([Code::new(&code), None]);
+        match self {
+            Codec::Soundex => only(Soundex::default().encode(word)),
+            Codec::Metaphone => only(Metaphone::default().encode(word)),
+            Codec::Nysiis => only(Nysiis::default().encode(word)),
+            Codec::DoubleMetaphone => {
+                let both = DoubleMetaphone::default().double_metaphone(word);
+                let primary = Code::new(&both.primary());
+                Codes([primary, Code::new(&both.alternate()).filter(|&code| Some(code) != primary)])
+            }
+        }
+    }
+
+    /// Whether the values have as many words, and each pair of words is equal or shares a code.
+    pub fn sounds_alike(self, left: &str, right: &str) -> bool {
+        if left == right {
+            return true;
+        }
+        let (mut left_buffer, mut right_buffer) = (String::new(), String::new());
+        let (left, right) = (words(left, &mut left_buffer), words(right, &mut right_buffer));
+        let count = left.clone().count();
+        // Values with no words, such as `-` and `?`, have no sound to share.
+        count > 0
+            && count == right.clone().count()
+            && left.zip(right).all(|(left, right)| left == right || self.codes(left).overlaps(self.codes(right)))
+    }
+}
+
+/// The words of `text`, folded, in capitals and without apostrophes. `buffer` is overwritten.
+pub fn words<'a>(text: &str, buffer: &'a mut String) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+    buffer.clear();
+    fold_caseless(text, buffer);
+    buffer.retain(|c| c != '\'');
+    buffer.split(|c| !super::standardize::is_word_char(c)).filter(|word| !word.is_empty())
+}
