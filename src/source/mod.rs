@@ -2,5 +2,6 @@
 
 pub mod glob;
 mod settings;
+pub mod stage;
 
 pub use settings::{FileSettings, FileType};
