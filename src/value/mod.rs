@@ -1,7 +1,32 @@
 //! Exact money, decimals, dates and layouts.
+//!
+//! Each reader has a general path, which defines what is right, and a short cut for the commonest spellings, which
+//! either gives the same answer or declines. Failures are small enums; `explain` turns one into a message.
 
+mod amount;
+mod amount_digits;
+mod amount_format;
+mod amount_spelling;
 mod cell;
 mod columns;
+mod currency;
+mod date;
+mod date_digits;
+mod date_format;
+mod date_layout;
+mod date_pattern;
+mod date_scan;
+mod number;
+mod zone;
 
+pub use amount::{Amount, AmountError, Rounded, Sign};
+pub use amount_format::AmountFormat;
 pub use cell::{Cell, CellKind};
 pub use columns::{Columns, NameMatch};
+pub use currency::Currency;
+pub use date::{Date, DateError};
+pub use date_format::{DateFormat, common_layouts};
+pub use date_pattern::DatePattern;
+pub use number::{PlainNumber, is_scientific};
+pub use rust_decimal::Decimal;
+pub use zone::Zone;
