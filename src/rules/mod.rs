@@ -5,3 +5,7 @@ pub mod fold;
 pub mod phonetic;
 
 pub mod standardize;
+
+pub mod financial;
+
+pub mod transaction;
