@@ -14,6 +14,8 @@ pub mod source;
 
 pub mod spill;
 
+pub mod table;
+
 pub mod value;
 
 pub use error::{Error, ErrorKind, Result};

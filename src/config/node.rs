@@ -1,5 +1,7 @@
 //! A config as a tree that keeps each scalar as it was written, so that `007` and `1.50` stay what they are.
 
+use serde::{Serialize, Serializer};
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Node {
     Scalar(Meaning, String),
@@ -40,6 +42,18 @@ impl Node {
         match self {
             Node::Scalar(meaning, text) if *meaning != Meaning::Null => Some(text),
             _ => None,
+        }
+    }
+}
+
+/// The form that is hashed. It keeps `1.50` apart from `1.5`, and both apart from `"1.50"`.
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Node::Scalar(Meaning::Text, text) => serializer.serialize_str(text),
+            Node::Scalar(_, text) => serializer.serialize_newtype_variant("Node", 0, "plain", text),
+            Node::List(items) => serializer.collect_seq(items),
+            Node::Map(entries) => serializer.collect_map(entries.iter().map(|(key, value)| (key, value))),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Everything that is wrong with a config, gathered so that one reading reports it all.
 
+use std::collections::HashSet;
 use std::fmt::{self, Write};
 
 use serde::de::DeserializeOwned;
@@ -32,7 +33,9 @@ impl fmt::Display for Problem {
 
 #[derive(Default)]
 pub(super) struct Problems {
-    found: Vec<Problem>,
+    pub found: Vec<Problem>,
+    /// What is legal, but probably not meant.
+    odd: Vec<Problem>,
     /// Paths of the nodes that [`Problems::read`] cut out. Whatever follows from their absence is not news.
     cut: Vec<String>,
 }
@@ -63,6 +66,23 @@ impl Problems {
     /// The place of the top-level keys.
     pub fn top(&mut self) -> Place<'_> {
         Place { problems: self, path: String::new() }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.odd.iter().map(Problem::to_string).collect()
+    }
+
+    /// Changes the start of a path from `old` to `new` if the rest passes `is_moved`, and drops repeats.
+    pub fn relocate(&mut self, old: &str, new: &str, is_moved: impl Fn(&str) -> bool) {
+        for list in [&mut self.found, &mut self.odd] {
+            let mut seen = HashSet::new();
+            list.retain_mut(|problem| {
+                if let Some(rest) = problem.path.strip_prefix(old).filter(|rest| is_moved(rest)) {
+                    problem.path = format!("{new}{rest}");
+                }
+                seen.insert(problem.to_string())
+            });
+        }
     }
 
     /// `value` if all is well, else one error with a line for each problem.
@@ -103,14 +123,41 @@ impl Place<'_> {
         }
     }
 
+    /// Passes the value on, and notes its absence.
+    pub fn require<T>(&mut self, key: &str, value: Option<T>) -> Option<T> {
+        self.refuse_if(value.is_none(), key, "is required");
+        value
+    }
+
+    /// Whether `key` was written, but did not fit its type.
+    pub fn was_cut(&self, key: &str) -> bool {
+        self.problems.cut.contains(&join(&self.path, key))
+    }
+
+    pub fn warn_if(&mut self, is_odd: bool, key: &str, message: impl fmt::Display) {
+        if is_odd {
+            self.problems.odd.push(Problem { path: join(&self.path, key), message: message.to_string() });
+        }
+    }
+
     /// The value, or else a note of its error.
     pub fn take<T>(&mut self, key: &str, result: Result<T>) -> Option<T> {
-        let describe = |error: Error| match error.help() {
-            Some(help) => format!("{}; {help}", error.message()),
-            None => error.message().to_owned(),
-        };
-        result.map_err(|error| self.refuse(key, describe(error))).ok()
+        result.map_err(|error| self.refuse(key, describe(&error))).ok()
     }
+
+    /// The same, for an error whose message starts with a key path and a colon.
+    pub fn take_keyed<T>(&mut self, result: Result<T>) -> Option<T> {
+        let note = |error: Error| {
+            let text = describe(&error);
+            let (key, message) = text.split_once(": ").unwrap_or(("", &text));
+            self.refuse(key, message);
+        };
+        result.map_err(note).ok()
+    }
+}
+
+fn describe(error: &Error) -> String {
+    error.help().map_or_else(|| error.message().to_owned(), |help| format!("{}; {help}", error.message()))
 }
 
 fn join(path: &str, key: &str) -> String {

@@ -13,6 +13,8 @@ use crate::error::{choices, quoted};
 
 /// A newtype struct of this name is handed a scalar's kind and its text as written.
 const SCALAR_MARKER: &str = "$tieout::Scalar";
+/// A newtype struct of this name is handed any node, but a scalar as text: `20060102` is a layout, not a number.
+pub(super) const AS_WRITTEN_MARKER: &str = "$tieout::AsWritten";
 
 /// What a bare enum name has for settings.
 static NO_SETTINGS: Node = Node::Map(Vec::new());
@@ -77,7 +79,8 @@ impl de::Error for Misfit {
 impl Node {
     fn is_not(&self, expected: impl fmt::Display) -> Misfit {
         let found = match self {
-            Node::Scalar(Meaning::Null, _) => "no value".to_owned(),
+            Node::Scalar(Meaning::Null, text) if text.is_empty() => "no value".to_owned(),
+            Node::Scalar(Meaning::Null, text) => format!("{text}, which without quotes means no value"),
             Node::Scalar(_, text) => quoted(text),
             Node::List(_) => "a list".to_owned(),
             Node::Map(_) => "a mapping".to_owned(),
@@ -155,6 +158,13 @@ impl<'de> Deserializer<'de> for &'de Node {
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Result<V::Value, Misfit> {
+        if name == AS_WRITTEN_MARKER {
+            return if let Node::List(_) = self {
+                self.deserialize_seq(visitor)
+            } else {
+                self.deserialize_str(visitor)
+            };
+        }
         if name != SCALAR_MARKER {
             return visitor.visit_newtype_struct(self);
         }

@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use rust_decimal::Decimal;
 
+use crate::rules::RuleSettings;
+use crate::rules::phonetic::Codec;
+use crate::rules::transaction::TransactionSettings;
 use crate::source::FileSettings;
 
 /// One left source against its counterparts.
@@ -33,6 +36,9 @@ pub struct SourcePlan {
     pub name: String,
     pub files: Files,
     pub file_settings: FileSettings,
+    pub transaction: TransactionSettings,
+    /// Applied before a row is read as a transaction.
+    pub rules: RuleSettings,
     pub duplicate_policy: DuplicatePolicy,
     pub skip_raw: bool,
     pub control_total: bool,
@@ -51,12 +57,17 @@ pub enum Files {
 }
 
 /// What becomes of rows of one source that share a group key.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum DuplicatePolicy {
+    /// All take part, and the group is reported.
     #[default]
     Flag,
+    /// All take part, unreported.
     Keep,
+    /// Only the first takes part. Nothing is summed.
     Merge,
+    /// Only the last takes part.
     Latest,
 }
 
@@ -122,9 +133,13 @@ pub struct Limits {
 pub struct NameSettings {
     /// A score must be strictly above this.
     pub threshold: f64,
+    /// Words also count as equal when they sound alike under this codec.
+    pub phonetic: Option<Codec>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// What the rows of a group share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum GroupBy {
     #[default]
     Reference,

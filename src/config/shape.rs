@@ -1,0 +1,97 @@
+//! The keys about a file's shape, which a source's `parser` and a table job's `csv` share.
+
+use encoding_rs::{Encoding, UTF_8};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::problems::Place;
+use crate::error::quoted;
+use crate::source::{FileSettings, FileType};
+use crate::value::AmountFormat;
+use crate::{Error, Result};
+
+/// What a file holds, once it is unpacked.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Format {
+    /// By the file's extension; CSV where that names no other type.
+    Auto,
+    /// Delimited text.
+    Csv,
+    /// An array of objects, or one object after another.
+    Json,
+    /// An Excel workbook.
+    Xlsx,
+}
+
+pub(super) struct Shape<'a> {
+    pub format: Option<Format>,
+    pub delimiter: Option<&'a str>,
+    pub skip_rows: Option<usize>,
+    pub header: Option<bool>,
+    pub encoding: Option<&'a str>,
+    pub sheet: Option<&'a str>,
+    pub footer_starts: Option<&'a str>,
+}
+
+impl Shape<'_> {
+    pub fn compile(self, place: &mut Place<'_>) -> FileSettings {
+        let file_type = match self.format {
+            None | Some(Format::Auto) => FileType::Auto,
+            Some(Format::Csv) => FileType::Csv,
+            Some(Format::Json) => FileType::Json,
+            Some(Format::Xlsx) => FileType::Xlsx,
+        };
+        let has_header = self.header.unwrap_or(true);
+        let (is_json, is_xlsx) = (file_type == FileType::Json, file_type == FileType::Xlsx);
+        for (is_idle, key) in [
+            (self.delimiter.is_some() && (is_json || is_xlsx), "delimiter"),
+            (self.encoding.is_some() && is_xlsx, "encoding"),
+            (self.skip_rows.is_some() && is_json, "skip_rows"),
+            (!has_header && is_json, "header"),
+        ] {
+            place.refuse_if(is_idle, key, "does nothing with this `type` of file");
+        }
+        place.warn_if(
+            self.sheet.is_some() && (is_json || file_type == FileType::Csv),
+            "sheet",
+            "only a workbook has sheets",
+        );
+        FileSettings {
+            file_type,
+            delimiter: self.delimiter.and_then(|text| place.take("delimiter", delimiter(text))),
+            skip_rows: self.skip_rows,
+            has_header,
+            encoding: self
+                .encoding
+                .and_then(|label| place.take("encoding", encoding(label)))
+                .filter(|found| *found != UTF_8),
+            sheet: self.sheet.map(str::to_owned),
+            footer_starts: self.footer_starts.map(|start| start.trim_start().to_owned()),
+        }
+    }
+}
+
+/// The keys `decimal` and `thousands`.
+pub(super) fn amounts(decimal: Option<&str>, thousands: Option<&str>, place: &mut Place<'_>) -> Option<AmountFormat> {
+    place.take("decimal", AmountFormat::new(decimal, None))?;
+    place.take("thousands", AmountFormat::new(decimal, thousands))
+}
+
+fn delimiter(text: &str) -> Result<u8> {
+    match text.as_bytes() {
+        b"\\t" => Ok(b'\t'),
+        [byte] if !b"\"\r\n".contains(byte) => Ok(*byte),
+        _ => Err(Error::config(format!("{} cannot be a delimiter", quoted(text)))
+            .with_help("use one ASCII character other than a quote or a line end, or \\t for a tab")),
+    }
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding> {
+    let find = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
+    // Python's spellings, such as `utf_8` and `latin-1`, differ from the labels only in punctuation.
+    find(label).or_else(|| find(&label.replace(['-', '_'], ""))).ok_or_else(|| {
+        Error::config(format!("{} is not an encoding", quoted(label)))
+            .with_help("use a WHATWG label, such as utf-8, windows-1252, iso-8859-2 or shift_jis")
+    })
+}

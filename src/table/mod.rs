@@ -1,0 +1,3 @@
+//! Table jobs: rows paired by key, and every column compared under rules.
+
+pub mod plan;
