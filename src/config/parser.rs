@@ -1,7 +1,7 @@
 //! A source's `parser`: the file's shape, and which columns make up a transaction.
 
 use regex::Regex;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 
 use super::problems::Place;
@@ -17,7 +17,7 @@ use crate::value::{DateFormat, Zone};
 /// How a file's rows are read as transactions. Column names match in any case.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[schemars(extend("required" = ["date_col", "date_layout"]))]
+#[schemars(extend("required" = ["date_col", "date_layout"]), transform = allow_positions)]
 pub(super) struct Parser {
     /// The column of the date.
     #[serde(deserialize_with = "filled")]
@@ -119,6 +119,14 @@ pub(super) enum OnBadRow {
     Error,
     /// The row is set aside in the file that `--rejects` names, and counts as an exception.
     Reject,
+}
+
+/// Without a header a column is a number, which the schema must allow although it is read as text.
+fn allow_positions(schema: &mut Schema) {
+    let properties = schema.get_mut("properties").and_then(|properties| properties.as_object_mut());
+    for (_, column) in properties.into_iter().flatten().filter(|(key, _)| key.ends_with("_col")) {
+        column["type"] = serde_json::json!(["string", "integer", "null"]);
+    }
 }
 
 impl Parser {

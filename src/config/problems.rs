@@ -111,7 +111,7 @@ impl Place<'_> {
     }
 
     pub fn refuse(&mut self, key: &str, message: impl fmt::Display) {
-        let problem = Problem { path: join(&self.path, key), message: message.to_string() };
+        let problem = Problem { path: self.path_in_file(key), message: message.to_string() };
         if !self.problems.cut.iter().any(|cut| is_within(cut, &problem.path) || is_within(&problem.path, cut)) {
             self.problems.found.push(problem);
         }
@@ -121,6 +121,27 @@ impl Place<'_> {
         if is_wrong {
             self.refuse(key, message);
         }
+    }
+
+    /// The path of `key`. Positions in it count the items that were read, so those that were cut out are added back.
+    fn path_in_file(&self, key: &str) -> String {
+        if self.problems.cut.is_empty() {
+            return join(&self.path, key);
+        }
+        let mut path = String::new();
+        for piece in join(&self.path, key).split_inclusive(']') {
+            let item = piece.strip_suffix(']').and_then(|piece| piece.rsplit_once('['));
+            let found = item.and_then(|(list, position)| {
+                let list = format!("{path}{list}[");
+                let cuts =
+                    self.problems.cut.iter().filter_map(|cut| cut.strip_prefix(&list)?.strip_suffix(']')?.parse().ok());
+                let position =
+                    cuts.fold(position.parse::<usize>().ok()?, |at, cut| at.saturating_add(usize::from(at >= cut)));
+                Some(format!("{list}{position}]"))
+            });
+            path = found.unwrap_or_else(|| path.clone() + piece);
+        }
+        path
     }
 
     /// Passes the value on, and notes its absence.

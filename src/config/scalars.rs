@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IntoDeserializer, SeqAccess, Visitor};
 
 use crate::error::quoted;
+use crate::value::PlainNumber;
 
 /// For `deserialize_with`: text, where an empty string is the same as no key.
 pub(super) fn filled<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
@@ -26,8 +27,8 @@ pub(super) struct Limit(#[schemars(with = "f64", range(min = 0))] pub Decimal);
 impl<'de> Deserialize<'de> for Limit {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Limit, D::Error> {
         let text = String::deserialize(deserializer)?;
-        match Decimal::from_str_exact(&text).or_else(|_| Decimal::from_scientific(&text)) {
-            Ok(value) if value >= Decimal::ZERO => Ok(Limit(value.normalize())),
+        match PlainNumber::parse(&text).and_then(|number| number.to_decimal()) {
+            Some(value) if value >= Decimal::ZERO => Ok(Limit(value.normalize())),
             _ => Err(de::Error::custom(format_args!(
                 "expected a number of at least 0 with at most 28 digits, found {}",
                 quoted(&text)

@@ -129,6 +129,11 @@ impl Side {
 }
 
 fn merge(mut rules: RuleSettings, own: RuleSettings, place: &mut Place<'_>) -> RuleSettings {
+    for (column, _) in &own.standardize.chains {
+        let is_taken = rules.standardize.chains.iter().any(|(other, _)| other == column);
+        let advice = "has a top-level chain already; give each side its whole chain instead";
+        place.refuse_if(is_taken, "standardize", format_args!("{} {advice}", quoted(column)));
+    }
     rules.standardize.chains.extend(own.standardize.chains);
 
     rules.cleanse = match (rules.cleanse, own.cleanse) {
