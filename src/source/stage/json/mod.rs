@@ -5,6 +5,8 @@
 mod columns;
 mod document;
 mod object;
+#[cfg(test)]
+mod tests;
 
 use std::io::Write;
 use std::thread;
