@@ -17,6 +17,8 @@ mod date_layout;
 mod date_pattern;
 mod date_scan;
 mod number;
+#[cfg(test)]
+mod tests;
 mod zone;
 
 pub use amount::{Amount, AmountError, Rounded, Sign};
