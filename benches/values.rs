@@ -1,4 +1,4 @@
-//! Reading and printing values: `cargo bench --profile quick --bench values`.
+//! Reading and printing values: `cargo bench --bench values`.
 //!
 //! Rows come in random order, and are too many for a branch predictor to learn.
 
@@ -91,7 +91,9 @@ fn rows(criterion: &mut Criterion) {
         };
         let rows: Vec<_> = samples().enumerate().map(row).collect();
         each(criterion, &format!("row/{name}"), &rows, |cells| {
-            black_box(&reader.read(cells, &scratch).unwrap());
+            let Ok(row) = reader.read(cells, &scratch) else { panic!("{cells:?} is a bad row") };
+            black_box((row.date.day, row.date.second, row.date.offset_seconds, row.amount));
+            black_box((row.currency, row.reference, row.name, row.group_key));
         });
     }
 }

@@ -62,7 +62,7 @@ impl Date {
     }
 
     /// The same instant on a clock with another offset.
-    #[inline]
+    #[inline(always)]
     pub(super) fn at_offset(&self, offset_seconds: i32) -> Result<Date, DateError> {
         let since_start = self.instant().0 + i64::from(offset_seconds) - DAYS.start() * DAY_SECONDS;
         // Unsigned division is cheaper, and a time before the start wraps to far beyond the end.

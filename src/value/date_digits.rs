@@ -134,6 +134,7 @@ impl Tail {
         self.offset.is_none() && self.fraction_len.0 == 0
     }
 
+    #[inline(always)]
     fn read(&self, clock: Date, text: &[u8], zone: Option<&Zone>) -> Option<Date> {
         let (nanosecond, rest) = split_fraction(text).unwrap_or((0, text));
         if !(self.fraction_len.0..=self.fraction_len.1).contains(&(text.len() - rest.len())) {

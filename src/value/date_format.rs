@@ -94,18 +94,14 @@ impl DateFormat {
     }
 
     /// Reads a cell. A date cell is read by value, whatever the layouts are.
-    #[inline(always)]
     pub fn read(&self, cell: Cell<'_>) -> Result<Date, DateError> {
-        if cell.kind != CellKind::Date
-            && let Some(date) = self.first.read_fixed(cell.text.as_bytes(), self.zone())
-        {
-            return Ok(date);
-        }
-        self.read_by_any_layout(cell)
+        read_cell(cell, [&self.first].into_iter().chain(&self.others), self.zone())
     }
 
-    fn read_by_any_layout(&self, cell: Cell<'_>) -> Result<Date, DateError> {
-        read_cell(cell, [&self.first].into_iter().chain(&self.others), self.zone())
+    /// The first layout's short cut alone: `None` means only that [`DateFormat::read`] must decide.
+    #[inline(always)]
+    pub(crate) fn read_fixed(&self, cell: Cell<'_>) -> Option<Date> {
+        if cell.kind == CellKind::Date { None } else { self.first.read_fixed(cell.text.as_bytes(), self.zone()) }
     }
 
     /// The message for a cell that could not be read, with the layouts that would fit it.

@@ -153,7 +153,8 @@ impl FinancialSettings {
                     refuse(format!("{name}_col"), "the column may not be blank")
                 }
                 Some(column) => {
-                    if columns.insert(name, column).is_some_and(|mapped| mapped != column) {
+                    let mapped = columns.insert(name, column);
+                    if mapped.is_some_and(|mapped| mapped != column) {
                         refuse(format!("fields.{name}"), "gross_col or net_col gives this field another column");
                     }
                 }

@@ -126,7 +126,15 @@ impl TransactionReader {
     /// Reads a row whose `cells` go by column position. An error names the column, but no file or line.
     #[inline(always)]
     pub fn read<'a>(&mut self, cells: &[Cell<'a>], scratch: &'a Bump) -> Result<Transaction<'a>> {
-        let date = self.read_date(cells)?;
+        // Taken apart, so that the short cut's result stays in registers. Passed whole, it would share the general
+        // path's place on the stack, and reading it back from there stalls.
+        let (day, second, nanosecond, offset_seconds) = match self.date_format.read_fixed(self.date.cell(cells)) {
+            Some(date) => (date.day, date.second, date.nanosecond, date.offset_seconds),
+            None => {
+                let date = self.read_date(cells)?;
+                (date.day, date.second, date.nanosecond, date.offset_seconds)
+            }
+        };
         let money = self.money.read(cells, scratch)?;
         let mut reference = self.reference.as_ref().map_or(Ok(""), |column| column.id(cells))?;
         if let Some((pattern, groups)) = &mut self.ref_pattern {
@@ -137,7 +145,7 @@ impl TransactionReader {
             None => (&[][..], &[][..]),
         };
         Ok(Transaction {
-            date,
+            date: Date { day, second, nanosecond, offset_seconds },
             amount: money.amount,
             currency: money.currency,
             reference,
@@ -151,7 +159,7 @@ impl TransactionReader {
     }
 
     /// The row's date alone. A last row without one is likely a footer.
-    #[inline(always)]
+    #[inline(never)]
     pub fn read_date(&self, cells: &[Cell<'_>]) -> Result<Date> {
         self.date_format.read(self.date.cell(cells)).map_err(|error| self.bad_date(error, cells))
     }

@@ -102,7 +102,9 @@ impl MoneyReader {
         {
             return Ok(Money { amount: minor, currency, was_rounded: false, debit_sign: Sign::Zero });
         }
-        self.read_in_full(cells, currency, None)
+        // Taken apart for the same reason as the date in `TransactionReader::read`.
+        let Money { amount, currency, was_rounded, debit_sign } = self.read_in_full(cells, currency, None)?;
+        Ok(Money { amount, currency, was_rounded, debit_sign })
     }
 
     pub fn read_total(&self, cells: &[Cell<'_>], rows_currency: &str) -> Result<i64> {

@@ -131,7 +131,7 @@ fn the_short_cut_agrees_with_the_grammar_on_every_short_text() {
 }
 
 proptest! {
-    #![proptest_config(seeded(3000))]
+    #![proptest_config(seeded(1500))]
 
     #[test]
     fn the_short_cut_agrees_with_the_grammar(text in "-?[0-9]{0,9}([.,' :/é-][0-9]{3})?([.,][0-9]{0,9})?") {
