@@ -3,7 +3,7 @@
 use ahash::AHashSet;
 use bumpalo::Bump;
 use memchr::memmem::Finder;
-use regex::Regex;
+use regex_automata::meta::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

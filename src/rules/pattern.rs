@@ -1,46 +1,112 @@
 //! Regular expressions from a config: compiling one, and taking a group out of a value.
+//!
+//! Tracking groups costs several times as much as finding a match. Most patterns put their group a fixed number of
+//! characters from each end of the match, as `INV-(\d+)` does, and for those the match alone is enough.
 
-use regex::{CaptureLocations, Regex, RegexBuilder};
+use regex_automata::meta::{Cache, Regex};
+use regex_automata::util::captures::Captures;
+use regex_automata::{Anchored, Input};
+use regex_syntax::ParserBuilder;
+use regex_syntax::hir::{Hir, HirKind};
 
 use crate::error::{Error, Result, quoted};
 
 pub(super) fn compile(pattern: &str, ignores_case: bool) -> Result<Regex> {
+    parse_and_compile(pattern, ignores_case).map(|(_, regex)| regex)
+}
+
+fn parse_and_compile(pattern: &str, ignores_case: bool) -> Result<(Hir, Regex)> {
     if pattern.is_empty() {
         return Err(Error::config("the pattern is empty"));
     }
-    RegexBuilder::new(pattern).case_insensitive(ignores_case).build().map_err(|cause| {
+    let refusal = |reason: &str| Error::config(format!("the pattern {} cannot be used: {reason}", quoted(pattern)));
+    let tree = ParserBuilder::new().case_insensitive(ignores_case).build().parse(pattern).map_err(|cause| {
         // The library's message draws the pattern over several lines and ends with the reason.
-        let cause = cause.to_string();
-        let reason = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Error::config(format!("the pattern {} is not a regular expression: {reason}", quoted(pattern)))
-    })
+        refusal(cause.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))
+    })?;
+    let regex = Regex::builder().build_from_hir(&tree).map_err(|_| refusal("it is too large"))?;
+    Ok((tree, regex))
 }
 
 /// Finds one group of a pattern's first match, without allocating. Each worker has its own clone.
 #[derive(Clone, Debug)]
 pub struct Extractor {
     regex: Regex,
-    locations: CaptureLocations,
+    cache: Box<Cache>,
+    captures: Captures,
     group: usize,
+    /// The characters of a match that lie before and after the group, if all matches have as many.
+    margins: Option<(usize, usize)>,
 }
 
 impl Extractor {
     /// Group 0 is the whole match.
     pub fn new(pattern: &str, group: usize, ignores_case: bool) -> Result<Extractor> {
-        let regex = compile(pattern, ignores_case)?;
+        let (tree, regex) = parse_and_compile(pattern, ignores_case)?;
         if group >= regex.captures_len() {
             let help = "put the part to keep in parentheses, or set `group: 0` to keep the whole match";
             return Err(Error::config(format!("the pattern {} has no group {group}", quoted(pattern))).with_help(help));
         }
-        Ok(Extractor { locations: regex.capture_locations(), regex, group })
+        let (cache, captures) = (Box::new(regex.create_cache()), regex.create_captures());
+        Ok(Extractor { regex, cache, captures, group, margins: margins(&tree, group) })
     }
 
     /// `None` if the pattern misses, or matches without using the group.
     pub fn extract<'a>(&mut self, text: &'a str) -> Option<&'a str> {
-        if self.group == 0 {
-            return self.regex.find(text).map(|found| found.as_str());
+        // A match at the very start is the usual one, and needs no second pass to find where it begins.
+        let at_start = self.regex.search_half_with(&mut self.cache, &Input::new(text).anchored(Anchored::Yes));
+        let span = match at_start {
+            Some(end) => 0..end.offset(),
+            None => self.regex.search_with(&mut self.cache, &Input::new(text))?.range(),
+        };
+        let Some((before, after)) = self.margins else {
+            let found = Input::new(text).span(span).anchored(Anchored::Yes);
+            self.regex.search_captures_with(&mut self.cache, &found, &mut self.captures);
+            return self.captures.get_group(self.group).map(|span| &text[span]);
+        };
+        let found = &text[span];
+        if found.is_ascii() {
+            return found.get(before..found.len() - after);
         }
-        self.regex.captures_read(&mut self.locations, text)?;
-        self.locations.get(self.group).map(|(start, end)| &text[start..end])
+        let mut chars = found.chars();
+        chars.by_ref().take(before).for_each(drop);
+        chars.by_ref().rev().take(after).for_each(drop);
+        Some(chars.as_str())
+    }
+}
+
+fn margins(tree: &Hir, group: usize) -> Option<(usize, usize)> {
+    if group == 0 {
+        return Some((0, 0));
+    }
+    let parts = match tree.kind() {
+        HirKind::Concat(parts) => parts,
+        _ => std::slice::from_ref(tree),
+    };
+    let is_group = |part: &Hir| matches!(part.kind(), HirKind::Capture(capture) if capture.index as usize == group);
+    let at = parts.iter().position(is_group)?;
+    Some((total_chars(&parts[..at])?, total_chars(&parts[at + 1..])?))
+}
+
+fn total_chars(parts: &[Hir]) -> Option<usize> {
+    parts.iter().try_fold(0_usize, |sum, part| sum.checked_add(fixed_chars(part)?))
+}
+
+/// The number of characters that `tree` matches, if it is always the same.
+fn fixed_chars(tree: &Hir) -> Option<usize> {
+    match tree.kind() {
+        HirKind::Empty | HirKind::Look(_) => Some(0),
+        HirKind::Class(_) => Some(1),
+        HirKind::Literal(literal) => Some(str::from_utf8(&literal.0).ok()?.chars().count()),
+        HirKind::Capture(capture) => fixed_chars(&capture.sub),
+        HirKind::Concat(parts) => total_chars(parts),
+        HirKind::Repetition(repeat) if repeat.max == Some(repeat.min) => {
+            fixed_chars(&repeat.sub)?.checked_mul(repeat.min as usize)
+        }
+        HirKind::Repetition(_) => None,
+        HirKind::Alternation(choices) => {
+            let first = fixed_chars(choices.first()?)?;
+            choices[1..].iter().all(|choice| fixed_chars(choice) == Some(first)).then_some(first)
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Global settings, string rules and tolerance.
 
 use proptest::prelude::*;
-use tieout::rules::{Comparison, StringRule};
+use tieout::rules::{Comparison, Extractor, StringRule};
 
 use super::*;
 
@@ -108,8 +108,31 @@ fn the_other_case_of_any_character_fits() {
     }
 }
 
+#[rustfmt::skip]
+const PATTERN_PARTS: [&str; 18] = [
+    "a", "é", "k", ".", ".{2}", "a*", "^", "$", r"\b", "|", "(?:a|é.)", "(?:ab|é1)",
+    "(.)", "(.*?)", "([a-k]+)", "(a)?", "(b|(1.))", "(.){2}",
+];
+
 proptest! {
     #![proptest_config(seeded(256))]
+
+    #[test]
+    fn extraction_agrees_with_tracked_groups(
+        parts in prop::collection::vec(prop::sample::select(&PATTERN_PARTS[..]), 1..5),
+        texts in prop::collection::vec("[abkéÉ\u{212a}1 ]{0,6}", 24),
+        ignores_case: bool,
+    ) {
+        let pattern = parts.concat();
+        let model = regex::RegexBuilder::new(&pattern).case_insensitive(ignores_case).build().unwrap();
+        for group in 0..model.captures_len() {
+            let mut extractor = Extractor::new(&pattern, group, ignores_case).unwrap();
+            for text in &texts {
+                let expected = model.captures(text).and_then(|found| found.get(group)).map(|part| part.as_str());
+                prop_assert_eq!(extractor.extract(text), expected, "{} {} {:?}", pattern, group, text);
+            }
+        }
+    }
 
     #[test]
     fn ignoring_case_is_lowering_each_character(left in "[aAéÉσΣς ]{0,3}", right in "[aAéÉσΣς ]{0,3}") {
