@@ -48,8 +48,9 @@ fn ledger() -> Vec<[String; 5]> {
 fn engine(criterion: &mut Criterion) {
     let cleanse = |yaml: &str| RuleSettings { cleanse: from_yaml(yaml).unwrap(), ..RuleSettings::default() };
     let filter = |yaml| RuleSettings { row_filters: from_yaml(yaml).unwrap(), ..RuleSettings::default() };
-    let pipeline = |steps: &str| {
-        RuleSettings { normalization: from_yaml(&format!("out: [{steps}]")).unwrap(), ..RuleSettings::default() }
+    let pipeline = |steps: &str| RuleSettings {
+        normalization: from_yaml(&format!("out: [{steps}]")).unwrap(),
+        ..RuleSettings::default()
     };
     let force_sign = TEN_CLEANSING_RULES.replace("zero, action: skip_row", "negative, action: positive");
     let cases = [
@@ -72,7 +73,8 @@ fn engine(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("rules");
     group.throughput(Throughput::Elements(ROWS as u64));
     for (name, settings) in cases {
-        let context = RuleContext { job: JobKind::Table, amounts: AmountFormat::default(), cleanup: Cleanup::default() };
+        let context =
+            RuleContext { job: JobKind::Table, amounts: AmountFormat::default(), cleanup: Cleanup::default() };
         let (mut rules, mut scratch) = (Rules::compile(&settings, &columns, context).unwrap(), Bump::new());
         let width = rules.columns().names().len();
         group.bench_function(name, |bencher| {

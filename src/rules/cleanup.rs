@@ -96,7 +96,11 @@ pub(super) fn lower<'a>(text: &'a str, scratch: &'a Bump) -> &'a str {
 
 /// Upper case, one character for one.
 pub(super) fn upper<'a>(text: &'a str, scratch: &'a Bump) -> &'a str {
-    let upper_char = |c| if c == 'ß' { 'ẞ' } else { CaseMapper::new().simple_uppercase(c) };
+    let upper_char = |c: char| match c {
+        'ß' => 'ẞ',
+        _ if c.is_ascii() => c.to_ascii_uppercase(),
+        _ => CaseMapper::new().simple_uppercase(c),
+    };
     recase(text, scratch, u8::is_ascii_lowercase, str::make_ascii_uppercase, upper_char)
 }
 

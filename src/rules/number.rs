@@ -9,12 +9,24 @@ use bumpalo::Bump;
 use crate::value::{AmountError, AmountFormat, Cell, CellKind, Currency, Decimal, PlainNumber};
 
 pub(super) const DIGITS_MAX: u32 = 28;
+const MANTISSA_BITS: u32 = 96;
+
+static POWERS_OF_TEN: [u128; 39] = {
+    let (mut powers, mut at) = ([1; 39], 1);
+    while at < powers.len() {
+        powers[at] = powers[at - 1] * 10;
+        at += 1;
+    }
+    powers
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Number {
-    value: Decimal,
+    /// The value is `digits / 10^scale`, and always fits a [`Decimal`].
+    digits: i128,
+    scale: u32,
     /// It comes from a quotient that filled all the digits, so its last ones are not exact.
-    is_rounded: bool,
+    pub is_rounded: bool,
     /// The ISO code that stood in its cell.
     currency: Option<Currency>,
 }
@@ -52,77 +64,127 @@ impl fmt::Display for Fault {
 }
 
 impl Number {
-    /// `digits` times ten to the power of `exponent`.
-    #[inline]
-    fn new(digits: i128, exponent: i64) -> Option<Number> {
-        let places = u32::try_from(exponent.unsigned_abs()).ok()?;
-        let value = match exponent {
-            _ if digits == 0 => Ok(Decimal::ZERO),
-            ..=0 => Decimal::try_from_i128_with_scale(digits, places),
-            1.. => Decimal::try_from_i128_with_scale(digits.checked_mul(10_i128.checked_pow(places)?)?, 0),
+    #[inline(always)]
+    fn new(digits: i128, scale: u32) -> Option<Number> {
+        let fits = digits.unsigned_abs() >> MANTISSA_BITS == 0 && scale <= DIGITS_MAX;
+        fits.then_some(Number { digits, scale, is_rounded: false, currency: None })
+    }
+
+    #[inline(always)]
+    fn from_decimal(value: Decimal) -> Number {
+        Number { digits: value.mantissa(), scale: value.scale(), is_rounded: false, currency: None }
+    }
+
+    fn to_decimal(self) -> Decimal {
+        Decimal::from_i128_with_scale(self.digits, self.scale)
+    }
+
+    /// Reads a number as programs write it.
+    pub fn plain(text: &str) -> Result<Number, Fault> {
+        Number::read(Cell::text(text), None)
+    }
+
+    /// Reads an amount in the given format or, with none, a plain number.
+    #[inline(always)]
+    pub fn read(cell: Cell<'_>, amounts: Option<&AmountFormat>) -> Result<Number, Fault> {
+        match amounts.copied().unwrap_or_default().read_bare(cell).map(|short| short.to_decimal()) {
+            Some(Ok(value)) => Ok(Number::from_decimal(value)),
+            _ => Number::read_spelled(cell, amounts),
+        }
+    }
+
+    fn read_spelled(cell: Cell<'_>, amounts: Option<&AmountFormat>) -> Result<Number, Fault> {
+        let Some(amounts) = amounts else {
+            let number = PlainNumber::parse(cell.text).ok_or(Fault::NotANumber)?;
+            return number.to_decimal().map(Number::from_decimal).ok_or(Fault::TooLong);
         };
-        value.ok().map(Number::exact)
+        let fault = |error| if error == AmountError::TooManyDigits { Fault::TooLong } else { Fault::NotAnAmount };
+        let amount = amounts.read(cell).map_err(fault)?;
+        Ok(Number { currency: amount.currency(), ..Number::from_decimal(amount.to_decimal().map_err(fault)?) })
     }
 
-    #[inline]
-    fn exact(value: Decimal) -> Number {
-        Number { value, is_rounded: false, currency: None }
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, operator: Operator, other: Number) -> Result<Number, Fault> {
-        let (left, right) = (self.value, other.value);
-        let is_rounded = self.is_rounded || other.is_rounded;
         let currency = match (operator, self.currency, other.currency) {
             // A rate may well turn one currency into another.
             (Operator::Multiply | Operator::Divide, ..) => None,
             (_, Some(left), Some(right)) if left != right => return Err(Fault::MixedCurrencies),
             (_, left, right) => left.or(right),
         };
-        let (value, is_exact) = match operator {
-            Operator::Divide if right.is_zero() => return Err(Fault::DivisionByZero),
-            _ => compute(operator, left, right).ok_or(Fault::ResultTooLong)?,
+        let is_rounded = self.is_rounded || other.is_rounded;
+        let result = match self.apply_small(operator, other) {
+            Some(result) => result,
+            None => apply_large(operator, self.to_decimal(), other.to_decimal(), is_rounded)?,
         };
-        let has_vanished = value.is_zero() && matches!(operator, Operator::Multiply | Operator::Divide);
-        if is_exact || (!has_vanished && (is_rounded || operator == Operator::Divide)) {
-            return Ok(Number { value, is_rounded: is_rounded || !is_exact, currency });
-        }
-        // Trailing zeros may be all that did not fit.
-        match compute(operator, left.normalize(), right.normalize()) {
-            Some((value, true)) => Ok(Number { value, is_rounded, currency }),
-            _ => Err(Fault::ResultTooLong),
+        Ok(Number { is_rounded: is_rounded || result.is_rounded, currency, ..result })
+    }
+
+    /// The short cut for numbers of 64 bits, whose sums and products cannot overflow 128. Declines all else.
+    #[inline(always)]
+    fn apply_small(self, operator: Operator, other: Number) -> Option<Number> {
+        let small = |digits: i128| i64::try_from(digits).ok().map(i128::from);
+        let (left, right, scale) = (small(self.digits)?, small(other.digits)?, self.scale.max(other.scale));
+        let factor = |own_scale: u32| small(POWERS_OF_TEN[(scale - own_scale) as usize] as i128);
+        match operator {
+            Operator::Add => Number::new(left * factor(self.scale)? + right * factor(other.scale)?, scale),
+            Operator::Subtract => Number::new(left * factor(self.scale)? - right * factor(other.scale)?, scale),
+            Operator::Multiply => Number::new(left * right, self.scale + other.scale),
+            Operator::Divide => None,
         }
     }
 
     /// Halves go away from zero. Negative places round to tens, hundreds and so on.
-    #[inline]
+    #[inline(always)]
     pub fn round(self, places: i32) -> Result<Number, Fault> {
-        let Ok(dropped @ 1..) = u32::try_from(self.value.scale() as i32 - places) else { return Ok(self) };
-        let digits = self.value.mantissa();
-        let kept = 10_u128.checked_pow(dropped).map_or(0, |unit| (digits.unsigned_abs() + unit / 2) / unit);
-        let rounded = Number::new(kept as i128 * digits.signum(), -i64::from(places)).ok_or(Fault::ResultTooLong)?;
-        Ok(Number { currency: self.currency, ..rounded })
+        let Ok(dropped @ 1..) = usize::try_from(self.scale as i32 - places) else { return Ok(self) };
+        let kept = POWERS_OF_TEN.get(dropped).map_or(0, |unit| (self.digits.unsigned_abs() + unit / 2) / unit);
+        let size = kept * POWERS_OF_TEN[places.min(0).unsigned_abs() as usize];
+        let rounded = Number::new(size as i128 * self.digits.signum(), places.max(0) as u32);
+        Ok(Number { currency: self.currency, ..rounded.ok_or(Fault::ResultTooLong)? })
     }
 
     /// Written plainly, with at least one decimal and no other trailing zero: `3.0`, `10.75`.
-    pub fn to_cell(self, scratch: &Bump) -> Cell<'_> {
-        let (magnitude, mut buffer) = (self.value.mantissa().unsigned_abs(), itoa::Buffer::new());
-        let digits = match u64::try_from(magnitude) {
+    #[inline(always)]
+    pub fn write(self, scratch: &Bump) -> &str {
+        let (size, mut buffer) = (self.digits.unsigned_abs(), itoa::Buffer::new());
+        let digits = match u64::try_from(size) {
             Ok(small) => buffer.format(small),
-            Err(_) => buffer.format(magnitude),
+            Err(_) => buffer.format(size),
         };
-        let (places, is_negative) = (self.value.scale() as usize, self.value.mantissa() < 0);
-        let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(places));
-        let point = usize::from(is_negative) + whole.len().max(1);
-        let text = scratch.alloc_slice_fill_copy(point + 1 + places.max(1), b'0');
-        if is_negative {
-            text[0] = b'-';
-        }
-        text[point - whole.len()..point].copy_from_slice(whole);
-        text[point] = b'.';
-        text[point + 1 + places - fraction.len()..][..fraction.len()].copy_from_slice(fraction);
-        let end = text.iter().rposition(|&byte| byte != b'0').unwrap_or(point).max(point + 1) + 1;
-        Cell { text: str::from_utf8(&text[..end]).expect("digits are ASCII"), kind: CellKind::Number }
+        lay_out(self.digits < 0, digits.as_bytes(), self.scale as usize, scratch)
+    }
+}
+
+fn lay_out<'a>(is_negative: bool, digits: &[u8], places: usize, scratch: &'a Bump) -> &'a str {
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
+    // Room for a sign, 29 digits or a zero and 28, a point and a decimal zero.
+    let text = scratch.alloc([b'0'; 32]);
+    let point = usize::from(is_negative) + whole.len().max(1);
+    text[0] = if is_negative { b'-' } else { b'0' };
+    text[point - whole.len()..point].copy_from_slice(whole);
+    text[point] = b'.';
+    let mut end = point + 1 + places;
+    text[end - fraction.len()..end].copy_from_slice(fraction);
+    while text[end - 1] == b'0' {
+        end -= 1;
+    }
+    str::from_utf8(&text[..end.max(point + 2)]).expect("digits are ASCII")
+}
+
+/// `may_round` says that an operand is inexact already.
+fn apply_large(operator: Operator, left: Decimal, right: Decimal, may_round: bool) -> Result<Number, Fault> {
+    if operator == Operator::Divide && right.is_zero() {
+        return Err(Fault::DivisionByZero);
+    }
+    let (value, is_exact) = compute(operator, left, right).ok_or(Fault::ResultTooLong)?;
+    let has_vanished = value.is_zero() && matches!(operator, Operator::Multiply | Operator::Divide);
+    if is_exact || (!has_vanished && (may_round || operator == Operator::Divide)) {
+        return Ok(Number { is_rounded: !is_exact, ..Number::from_decimal(value) });
+    }
+    // Trailing zeros may be all that did not fit.
+    match compute(operator, left.normalize(), right.normalize()) {
+        Some((value, true)) => Ok(Number::from_decimal(value)),
+        _ => Err(Fault::ResultTooLong),
     }
 }
 
@@ -142,32 +204,14 @@ fn compute(operator: Operator, left: Decimal, right: Decimal) -> Option<(Decimal
     Some((value, value.scale() >= places || left.is_zero() || right.is_zero()))
 }
 
-/// Reads a number as programs write it.
-#[inline]
-pub(super) fn read_plain(text: &str) -> Result<Number, Fault> {
-    let value = match AmountFormat::default().read_bare(Cell::text(text)) {
-        Some(short) => short.to_decimal().ok(),
-        None => PlainNumber::parse(text).ok_or(Fault::NotANumber)?.to_decimal(),
-    };
-    value.map(Number::exact).ok_or(Fault::TooLong)
-}
-
-/// Reads a number as the source writes amounts.
-#[inline]
-pub(super) fn read_amount(cell: Cell<'_>, amounts: &AmountFormat) -> Result<Number, Fault> {
-    let fault = |error| if error == AmountError::TooManyDigits { Fault::TooLong } else { Fault::NotAnAmount };
-    let amount = amounts.read(cell).map_err(fault)?;
-    Ok(Number { currency: amount.currency(), ..Number::exact(amount.to_decimal().map_err(fault)?) })
-}
-
 /// A number from a config, as a cell of that kind holds it.
 pub(super) fn typed(text: &str) -> Option<String> {
-    if is_json(text) { Some(text.to_owned()) } else { Some(read_plain(text).ok()?.value.to_string()) }
+    if is_json(text) { Some(text.to_owned()) } else { Some(Number::plain(text).ok()?.to_decimal().to_string()) }
 }
 
 /// The one spelling that all equal plain numbers share. Other text is left as it is.
 pub(super) fn respelled<'a>(text: &'a str, scratch: &'a Bump) -> &'a str {
-    read_plain(text).map_or(text, |number| number.to_cell(scratch).text)
+    Number::plain(text).map_or(text, |number| number.write(scratch))
 }
 
 /// Whether a cell of kind `Number` may hold this text.

@@ -53,16 +53,15 @@ impl Extractor {
 
     /// `None` if the pattern misses, or matches without using the group.
     pub fn extract<'a>(&mut self, text: &'a str) -> Option<&'a str> {
+        let Some((before, after)) = self.margins else {
+            self.regex.search_captures_with(&mut self.cache, &Input::new(text), &mut self.captures);
+            return self.captures.get_group(self.group).map(|span| &text[span]);
+        };
         // A match at the very start is the usual one, and needs no second pass to find where it begins.
         let at_start = self.regex.search_half_with(&mut self.cache, &Input::new(text).anchored(Anchored::Yes));
         let span = match at_start {
             Some(end) => 0..end.offset(),
             None => self.regex.search_with(&mut self.cache, &Input::new(text))?.range(),
-        };
-        let Some((before, after)) = self.margins else {
-            let found = Input::new(text).span(span).anchored(Anchored::Yes);
-            self.regex.search_captures_with(&mut self.cache, &found, &mut self.captures);
-            return self.captures.get_group(self.group).map(|span| &text[span]);
         };
         let found = &text[span];
         if found.is_ascii() {

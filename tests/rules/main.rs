@@ -1,5 +1,6 @@
 //! The rule engine, driven from YAML as a job drives it.
 
+mod allocation;
 mod chains;
 mod cleansing;
 mod comparing;

@@ -61,6 +61,10 @@ fn arithmetic_is_exact() {
     check("div", "a, b", &[("1|4", "0.25"), ("2|3", "0.6666666666666666666666666667"), ("0|5", "0.0")]);
     let converted = "{op: div, args: [a, 3]}, {op: mul, args: [b]}, {op: add, args: [1000]}, {op: round, args: [2]}";
     assert_eq!(result(converted, "100|1234.5678"), "42152.26");
+    let interrupted = converted.replace("{op: mul", "{op: coalesce, args: [0]}, {op: mul");
+    assert_eq!(result(&interrupted, "100|1234.5678"), "42152.26");
+    let (most, least) = ("-79228162514264337593543950335", "-0.0000000000000000000000000001");
+    check("add", "a, 0", &[(&format!("{most}|"), &format!("{most}.0")), (&format!("{least}|"), least)]);
 }
 
 #[test]

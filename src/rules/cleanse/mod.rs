@@ -141,13 +141,11 @@ impl Cleanser {
                     }
                     Action::Positive | Action::Negative => {
                         let sign = if action == Action::Negative { Sign::Negative } else { Sign::Positive };
-                        let Some(signed) = self.classifier.amounts.with_sign(*cell, sign, scratch) else {
+                        let Some((signed, meets)) = self.classifier.force_sign(*cell, sign, scratch) else {
                             counts.not_applied += 1;
                             continue;
                         };
-                        // A number that `replace` wrote with a decimal comma is still no text.
-                        let not_text = !watched.met & bit(Condition::Text);
-                        (signed, self.classifier.classify(signed, watched.asked & !not_text))
+                        (signed, meets | (watched.met & bit(Condition::Text)))
                     }
                     Action::SkipRow => {
                         counts.rows_skipped += 1;

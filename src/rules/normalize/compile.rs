@@ -4,10 +4,10 @@ use ahash::AHashMap;
 use bumpalo::Bump;
 
 use super::settings::{Normalization, Op, PipelineStep};
-use super::step::{Argument, DateConversion, Literal, Operand, Step};
+use super::step::{Argument, Calculation, DateConversion, Literal, Operand, Step};
 use crate::error::{Error, Result, nearest, quoted};
 use crate::rules::cleanup::Cleanup;
-use crate::rules::number::{self, DIGITS_MAX, Operator};
+use crate::rules::number::{DIGITS_MAX, Number, Operator};
 use crate::rules::scalar::Scalar;
 use crate::value::{Cell, CellKind, Columns, DatePattern};
 
@@ -23,7 +23,7 @@ pub fn sure_columns(steps: &[PipelineStep]) -> impl Iterator<Item = &String> {
     let input = steps.first().filter(|step| !step.op.takes_literals()).and_then(|step| step.args.first());
     let arithmetic = steps.iter().enumerate().filter(|(_, step)| step.op.is_arithmetic());
     let operands = arithmetic.filter_map(|(at, step)| step.args.get(usize::from(at == 0)));
-    input.into_iter().chain(operands.filter(|arg| number::read_plain(&arg.text).is_err())).map(|arg| &arg.text)
+    input.into_iter().chain(operands.filter(|arg| Number::plain(&arg.text).is_err())).map(|arg| &arg.text)
 }
 
 pub(super) struct Binder<'a> {
@@ -52,8 +52,14 @@ impl Binder<'_> {
                 return Err(Error::config(message).with_help("add `args: [COLUMN]`"));
             }
         };
-        let steps = steps.iter().enumerate().map(|(at, step)| self.step(step, at == 0, &setting(at)));
-        Ok((input, steps.collect::<Result<_>>()?))
+        let mut bound = Vec::new();
+        for (at, step) in steps.iter().enumerate() {
+            match (bound.last_mut(), self.step(step, at == 0, &setting(at))?) {
+                (Some(Step::Arithmetic(earlier)), Step::Arithmetic(later)) => earlier.extend(later),
+                (_, step) => bound.push(step),
+            }
+        }
+        Ok((input, bound))
     }
 
     fn step(&mut self, step: &PipelineStep, is_first: bool, setting: &str) -> Result<Step> {
@@ -72,13 +78,13 @@ impl Binder<'_> {
             (Op::Upper, []) => Step::Upper,
             (Op::Lower, []) => Step::Lower,
             (Op::Trim, []) => Step::Trim,
-            (Op::Add, [operand]) => Step::Arithmetic(Operator::Add, self.operand(operand, setting)?),
-            (Op::Sub, [operand]) => Step::Arithmetic(Operator::Subtract, self.operand(operand, setting)?),
-            (Op::Mul, [operand]) => Step::Arithmetic(Operator::Multiply, self.operand(operand, setting)?),
-            (Op::Div, [operand]) => Step::Arithmetic(Operator::Divide, self.operand(operand, setting)?),
-            (Op::Round, []) => Step::Round { places: 0 },
+            (Op::Add, [operand]) => self.arithmetic(Operator::Add, operand, setting)?,
+            (Op::Sub, [operand]) => self.arithmetic(Operator::Subtract, operand, setting)?,
+            (Op::Mul, [operand]) => self.arithmetic(Operator::Multiply, operand, setting)?,
+            (Op::Div, [operand]) => self.arithmetic(Operator::Divide, operand, setting)?,
+            (Op::Round, []) => Step::Arithmetic(vec![Calculation::Round { places: 0 }]),
             (Op::Round, [places]) => match whole(places).map_err(within)? {
-                places if places.unsigned_abs() <= DIGITS_MAX => Step::Round { places },
+                places if places.unsigned_abs() <= DIGITS_MAX => Step::Arithmetic(vec![Calculation::Round { places }]),
                 _ => return Err(within(Error::config(format!("places must be from -{DIGITS_MAX} to {DIGITS_MAX}")))),
             },
             (Op::DateFormat, [from, to]) => {
@@ -110,11 +116,15 @@ impl Binder<'_> {
         codes
     }
 
+    fn arithmetic(&mut self, operator: Operator, arg: &Scalar, setting: &str) -> Result<Step> {
+        Ok(Step::Arithmetic(vec![Calculation::Apply(operator, self.operand(arg, setting)?)]))
+    }
+
     fn operand(&mut self, arg: &Scalar, setting: &str) -> Result<Operand> {
         if let Some(column) = self.find(arg, setting)? {
             return Ok(Operand::Column(column));
         }
-        let number = match number::read_plain(&arg.text) {
+        let number = match Number::plain(&arg.text) {
             Ok(number) => number,
             Err(_) if arg.kind == CellKind::Text => return self.column(arg, setting).map(Operand::Column),
             Err(cause) => return Err(Error::config(format!("{setting}: {} {cause}", quoted(&arg.text)))),

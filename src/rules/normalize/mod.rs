@@ -52,6 +52,9 @@ pub(super) struct Normalizer {
     infos: Vec<PipelineInfo>,
     programs: Vec<(Argument, Vec<Step>)>,
     runner: Runner,
+    original_count: usize,
+    /// The original columns that pipelines replace, in the pipelines' order.
+    replaced: Vec<usize>,
     /// Those of the last row.
     pub failures: Vec<FailedStep>,
 }
@@ -83,7 +86,9 @@ impl Normalizer {
         warnings.append(&mut binder.warnings);
         let amounts = (context.job == JobKind::Pair).then_some(context.amounts);
         let runner = Runner { cleanup: cleanup.clone(), amounts, buffer: Vec::new() };
-        Ok(Normalizer { infos, programs, runner, failures: Vec::new() })
+        let original_count = originals.names().len();
+        let replaced = infos.iter().map(|info| info.column).filter(|&column| column < original_count).collect();
+        Ok(Normalizer { infos, programs, runner, original_count, replaced, failures: Vec::new() })
     }
 
     pub fn infos(&self) -> &[PipelineInfo] {
@@ -98,16 +103,23 @@ impl Normalizer {
     }
 
     fn run_all<'a>(&mut self, cells: &mut [Cell<'a>], scratch: &'a Bump) {
-        let results = scratch.alloc_slice_fill_with(self.infos.len(), |at| {
-            let (input, steps) = &self.programs[at];
-            self.runner.run(input, steps, cells, scratch).unwrap_or_else(|failure| {
-                let (column, input) = (self.infos[at].column, failure.cell.text.to_owned());
-                self.failures.push(FailedStep { column, input, cause: failure.cause });
-                failure.cell
-            })
-        });
-        for (info, result) in self.infos.iter().zip(results) {
-            cells[info.column] = *result;
+        // A result that replaces a column must wait, since later pipelines may read the original.
+        let waiting = scratch.alloc_slice_fill_copy(self.replaced.len(), Cell::NULL);
+        let mut slots = waiting.iter_mut();
+        for (&PipelineInfo { column, .. }, (input, steps)) in self.infos.iter().zip(&self.programs) {
+            let result = match self.runner.run(input, steps, cells, scratch) {
+                Ok(result) => result,
+                Err(failure) => {
+                    let input = failure.cell.text.to_owned();
+                    self.failures.push(FailedStep { column, input, cause: failure.cause });
+                    failure.cell
+                }
+            };
+            let slot = if column < self.original_count { slots.next() } else { None };
+            *slot.unwrap_or(&mut cells[column]) = result;
+        }
+        for (&column, result) in self.replaced.iter().zip(waiting) {
+            cells[column] = *result;
         }
     }
 }

@@ -4,7 +4,7 @@ use ahash::AHashMap;
 use bumpalo::Bump;
 
 use crate::rules::cleanup::{self, Cleanup};
-use crate::rules::number::{self, Number, Operator};
+use crate::rules::number::{self, Number, Operator, rewritten};
 use crate::rules::scalar::Scalar;
 use crate::value::{AmountFormat, Cell, CellKind, DatePattern};
 
@@ -13,13 +13,22 @@ pub(super) enum Step {
     Concat(Vec<Argument>),
     Coalesce(Vec<Argument>),
     Map(AHashMap<String, Literal>),
-    Substr { start: i32, length: Option<i32> },
+    Substr {
+        start: i32,
+        length: Option<i32>,
+    },
     Upper,
     Lower,
     Trim,
-    Arithmetic(Operator, Operand),
-    Round { places: i32 },
+    /// Neighbouring arithmetic steps are joined, so that a number is read and written once.
+    Arithmetic(Vec<Calculation>),
     DateFormat(Box<DateConversion>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Calculation {
+    Apply(Operator, Operand),
+    Round { places: i32 },
 }
 
 #[derive(Clone, Debug)]
@@ -56,22 +65,21 @@ impl Literal {
         Literal { text: scalar.text_or_empty().to_owned(), kind }
     }
 
+    #[inline]
     fn cell<'a>(&self, scratch: &'a Bump) -> Cell<'a> {
         Cell { text: scratch.alloc_str(&self.text), kind: self.kind }
     }
 }
 
-/// What passes from step to step. Empty text is null.
-#[derive(Clone, Copy)]
-enum Value<'a> {
-    Cell(Cell<'a>),
-    Number(Number),
-}
-
-/// Why a step failed. `cause` follows the text in a sentence.
+/// Why a step failed. `cause` follows the cell's text in a sentence.
 pub(super) struct Failure<'a> {
     pub cell: Cell<'a>,
     pub cause: String,
+}
+
+#[cold]
+fn failure(cell: Cell<'_>, cause: impl ToString) -> Box<Failure<'_>> {
+    Box::new(Failure { cell, cause: cause.to_string() })
 }
 
 /// Runs pipelines.
@@ -84,50 +92,49 @@ pub(super) struct Runner {
 }
 
 impl Runner {
+    /// From step to step, empty text is null.
+    #[inline(always)]
     pub fn run<'a>(
         &mut self,
         input: &Argument,
         steps: &[Step],
         cells: &[Cell<'a>],
         scratch: &'a Bump,
-    ) -> Result<Cell<'a>, Failure<'a>> {
-        let mut value = Value::Cell(self.argument(input, cells, scratch));
+    ) -> Result<Cell<'a>, Box<Failure<'a>>> {
+        let (mut cell, mut is_rounded) = (self.argument(input, cells, scratch), false);
         for step in steps {
-            let is_null = matches!(value, Value::Cell(cell) if cell.text.is_empty());
-            value = match step {
-                Step::Concat(parts) => Value::Cell(self.concat(value.into_cell(scratch), parts, cells, scratch)),
-                Step::Coalesce(others) if is_null => {
+            cell = match step {
+                Step::Concat(parts) => self.concat(cell, parts, cells, scratch),
+                Step::Coalesce(others) if cell.text.is_empty() => {
                     let mut others = others.iter().map(|other| self.argument(other, cells, scratch));
-                    Value::Cell(others.find(|other| !other.text.is_empty()).unwrap_or(Cell::NULL))
+                    others.find(|other| !other.text.is_empty()).unwrap_or(Cell::NULL)
                 }
-                Step::Coalesce(_) => value,
-                _ if is_null => value,
-                Step::Arithmetic(operator, operand) => self.compute(value, *operator, operand, cells, scratch)?,
-                Step::Round { places } => {
-                    let rounded = self.number(value)?.round(*places);
-                    Value::Number(rounded.map_err(|cause| value.failure(cause, scratch))?)
+                Step::Coalesce(_) => continue,
+                _ if cell.text.is_empty() => continue,
+                Step::Arithmetic(calculations) => {
+                    self.calculate(cell, calculations, &mut is_rounded, cells, scratch)?
                 }
-                Step::Map(codes) => match codes.get(self.cleanup.clean(value.into_cell(scratch), scratch)) {
-                    Some(replacement) => Value::Cell(replacement.cell(scratch)),
-                    None => value,
+                Step::Map(codes) => match codes.get(self.cleanup.clean(cell, scratch)) {
+                    Some(replacement) => replacement.cell(scratch),
+                    None => continue,
                 },
-                Step::Substr { start, length } => value.rewrite(scratch, |text| substr(text, *start, *length)),
-                Step::Upper => value.rewrite(scratch, |text| cleanup::upper(text, scratch)),
-                Step::Lower => value.rewrite(scratch, |text| cleanup::lower(text, scratch)),
-                Step::Trim => value.rewrite(scratch, |text| Cell::text(text).trimmed()),
-                Step::DateFormat(dates) => Value::Cell(self.convert(value.into_cell(scratch), dates, scratch)?),
+                Step::Substr { start, length } => rewritten(cell, substr(cell.text, *start, *length)),
+                Step::Upper => rewritten(cell, cleanup::upper(cell.text, scratch)),
+                Step::Lower => rewritten(cell, cleanup::lower(cell.text, scratch)),
+                Step::Trim => rewritten(cell, cell.trimmed()),
+                Step::DateFormat(dates) => self.convert(cell, dates, scratch)?,
             };
         }
-        let cell = value.into_cell(scratch);
-        Ok(if cell.text.is_empty() { Cell::NULL } else { cell })
+        Ok(Cell { text: cell.text, kind: if cell.text.is_empty() { CellKind::Null } else { cell.kind } })
     }
 
-    #[inline]
+    #[inline(always)]
     fn column<'a>(&self, column: usize, cells: &[Cell<'a>]) -> Cell<'a> {
-        if self.cleanup.is_null(cells[column]) { Cell::NULL } else { cells[column] }
+        let cell = cells[column];
+        Cell { text: if self.cleanup.is_null(cell) { "" } else { cell.text }, kind: cell.kind }
     }
 
-    #[inline]
+    #[inline(always)]
     fn argument<'a>(&self, argument: &Argument, cells: &[Cell<'a>], scratch: &'a Bump) -> Cell<'a> {
         match argument {
             Argument::Column(column) => self.column(*column, cells),
@@ -135,6 +142,7 @@ impl Runner {
         }
     }
 
+    #[inline(always)]
     fn concat<'a>(&mut self, first: Cell<'a>, parts: &[Argument], cells: &[Cell<'a>], scratch: &'a Bump) -> Cell<'a> {
         self.buffer.clear();
         self.buffer.extend_from_slice(first.text.as_bytes());
@@ -153,72 +161,53 @@ impl Runner {
         Cell { text, kind }
     }
 
-    #[inline]
-    fn compute<'a>(
+    /// `is_rounded` remembers an inexact quotient across the text steps between two runs of arithmetic.
+    #[inline(always)]
+    fn calculate<'a>(
         &self,
-        value: Value<'a>,
-        operator: Operator,
-        operand: &Operand,
+        input: Cell<'a>,
+        calculations: &[Calculation],
+        is_rounded: &mut bool,
         cells: &[Cell<'a>],
         scratch: &'a Bump,
-    ) -> Result<Value<'a>, Failure<'a>> {
-        let left = self.number(value)?;
-        let right = match operand {
-            Operand::Number(number) => *number,
-            Operand::Column(column) if self.cleanup.is_null(cells[*column]) => return Ok(Value::Cell(Cell::NULL)),
-            Operand::Column(column) => self.number(Value::Cell(cells[*column]))?,
-        };
-        left.apply(operator, right).map(Value::Number).map_err(|cause| value.failure(cause, scratch))
+    ) -> Result<Cell<'a>, Box<Failure<'a>>> {
+        let mut number = self.number(input)?;
+        number.is_rounded = *is_rounded;
+        for calculation in calculations {
+            let result = match *calculation {
+                Calculation::Round { places } => number.round(places),
+                Calculation::Apply(operator, Operand::Number(operand)) => number.apply(operator, operand),
+                Calculation::Apply(operator, Operand::Column(column)) if !self.cleanup.is_null(cells[column]) => {
+                    number.apply(operator, self.number(cells[column])?)
+                }
+                Calculation::Apply(..) => return Ok(Cell::NULL),
+            };
+            number = result.map_err(|cause| failure(input, cause))?;
+        }
+        *is_rounded = number.is_rounded;
+        Ok(Cell { text: number.write(scratch), kind: CellKind::Number })
     }
 
-    #[inline]
-    fn number<'a>(&self, value: Value<'a>) -> Result<Number, Failure<'a>> {
-        let cell = match value {
-            Value::Number(number) => return Ok(number),
-            Value::Cell(cell) => cell,
-        };
-        let number = match &self.amounts {
-            Some(amounts) => number::read_amount(cell, amounts),
-            None => number::read_plain(cell.text),
-        };
-        number.map_err(|cause| Failure { cell, cause: cause.to_string() })
+    #[inline(always)]
+    fn number<'a>(&self, cell: Cell<'a>) -> Result<Number, Box<Failure<'a>>> {
+        Number::read(cell, self.amounts.as_ref()).map_err(|cause| failure(cell, cause))
     }
 
+    #[inline(always)]
     fn convert<'a>(
         &mut self,
         cell: Cell<'a>,
         dates: &DateConversion,
         scratch: &'a Bump,
-    ) -> Result<Cell<'a>, Failure<'a>> {
-        let date = dates.reader.read(cell).map_err(|_| Failure { cell, cause: dates.misfit.clone() })?;
+    ) -> Result<Cell<'a>, Box<Failure<'a>>> {
+        let date = dates.reader.read(cell).map_err(|_| failure(cell, &dates.misfit))?;
         self.buffer.clear();
         dates.writer.write(date, &mut self.buffer);
         Ok(Cell::text(self.buffered(scratch)))
     }
 
     fn buffered<'a>(&self, scratch: &'a Bump) -> &'a str {
-        scratch.alloc_str(simdutf8::basic::from_utf8(&self.buffer).expect("only text is buffered"))
-    }
-}
-
-impl<'a> Value<'a> {
-    #[inline]
-    fn into_cell(self, scratch: &'a Bump) -> Cell<'a> {
-        match self {
-            Value::Cell(cell) => cell,
-            Value::Number(number) => number.to_cell(scratch),
-        }
-    }
-
-    #[inline]
-    fn rewrite(self, scratch: &'a Bump, change: impl FnOnce(&'a str) -> &'a str) -> Value<'a> {
-        let cell = self.into_cell(scratch);
-        Value::Cell(number::rewritten(cell, change(cell.text)))
-    }
-
-    #[cold]
-    fn failure(self, cause: impl ToString, scratch: &'a Bump) -> Failure<'a> {
-        Failure { cell: self.into_cell(scratch), cause: cause.to_string() }
+        scratch.alloc_str(str::from_utf8(&self.buffer).expect("only text is buffered"))
     }
 }
 
