@@ -127,3 +127,22 @@ fn has_digit_before_number_form(text: &str) -> bool {
 pub(super) fn category(c: char) -> GeneralCategory {
     CodePointMapData::new().get(c)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_agrees_with_the_long_way() {
+        let mut by_table = 0;
+        for c in COMMON_BLOCKS.into_iter().flatten() {
+            let (text, mut out) = (format!("é{c}1{c}"), String::new());
+            if fold_to_ascii(&text, &mut out) {
+                assert_eq!(out, folded_chars(&text).collect::<String>());
+                assert!(!has_digit_before_number_form(&text));
+                by_table += 1;
+            }
+        }
+        assert!(by_table > 500);
+    }
+}

@@ -103,3 +103,36 @@ pub fn words<'a>(text: &str, buffer: &'a mut String) -> impl Iterator<Item = &'a
     buffer.retain(|c| c != '\'');
     buffer.split(|c| !super::standardize::is_word_char(c)).filter(|word| !word.is_empty())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const CODECS: [Codec; 4] = [Codec::Soundex, Codec::Metaphone, Codec::DoubleMetaphone, Codec::Nysiis];
+
+    #[test]
+    fn values_are_compared_word_by_word() {
+        assert!(Codec::Soundex.sounds_alike("Robert O’Neil", "RUPERT onéal"));
+        assert!(Codec::DoubleMetaphone.sounds_alike("Smith", "Schmidt"));
+        assert!(!Codec::Metaphone.sounds_alike("Smith", "Schmidt"));
+        assert!(Codec::Nysiis.sounds_alike("Brian", "Brown"));
+        for (left, right) in [("Ann Lee", "Ann"), ("Unit 12", "Unit 13"), ("Иван", "Пётр"), ("-", "?")] {
+            assert!(CODECS.iter().all(|codec| !codec.sounds_alike(left, right)), "{left} and {right}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_can_be_compared_either_way_round(left in "[A-Z]{1,7}|[ACEGHKNSW]{1,6}|.{0,6}", right in "[A-Z]{1,3}") {
+            for codec in CODECS {
+                prop_assert_eq!(codec.sounds_alike(&left, &right), codec.sounds_alike(&right, &left));
+                prop_assert!(codec.codes(&left).iter().all(|code| code.0[0] != 0));
+            }
+        }
+    }
+}

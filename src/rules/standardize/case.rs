@@ -27,14 +27,8 @@ pub(super) fn lowercase(text: &str, out: &mut String) {
 }
 
 pub(super) fn titlecase(text: &str, out: &mut String) {
-    let (mut in_word, mut after_word_char) = (false, false);
-    capitalize_where(text, out, |c| {
-        let is_word_char = is_word_char(c);
-        let starts_word = is_word_char & !in_word;
-        in_word = is_word_char | (after_word_char & matches!(c, '\'' | '’'));
-        after_word_char = is_word_char;
-        starts_word
-    });
+    let mut words = WordStarts::default();
+    capitalize_where(text, out, |c| words.starts_word(c));
 }
 
 pub(super) fn sentencecase(text: &str, out: &mut String) {
@@ -46,6 +40,25 @@ pub(super) fn sentencecase(text: &str, out: &mut String) {
         awaits_start &= !starts_sentence;
         starts_sentence
     });
+}
+
+/// Finds the words of a text: runs of letters, marks, digits and inner apostrophes.
+#[derive(Default)]
+pub(super) struct WordStarts {
+    in_word: bool,
+    after_word_char: bool,
+}
+
+impl WordStarts {
+    /// Whether `c`, the next character of the text, starts a word.
+    #[inline]
+    pub(super) fn starts_word(&mut self, c: char) -> bool {
+        let is_word_char = is_word_char(c);
+        let starts_word = is_word_char & !self.in_word;
+        self.in_word = is_word_char | (self.after_word_char & matches!(c, '\'' | '’'));
+        self.after_word_char = is_word_char;
+        starts_word
+    }
 }
 
 /// Whether `c` is a letter, a mark or a digit.

@@ -1,7 +1,9 @@
 //! The table of standardizers and their options. Configs are checked against it, and it is printed for users.
 
 use super::Step;
+use super::date::Date;
 use super::email::Email;
+use super::phone::Phone;
 use super::strip::Strip;
 use crate::error::{choices, quoted};
 use crate::{Error, Result};
@@ -75,6 +77,18 @@ pub static STANDARDIZERS: &[StandardizerInfo] = &[
         build: |_| Ok(Step::UnicodeFold),
     },
     StandardizerInfo {
+        name: "name",
+        description: "A person's or company's name, capitalized, with abbreviations written out",
+        options: &[],
+        build: |_| Ok(Step::Name(Default::default())),
+    },
+    StandardizerInfo {
+        name: "nickname_expand",
+        description: "The given name in full, where a nickname stands for only one",
+        options: &[],
+        build: |_| Ok(Step::Nickname(Default::default())),
+    },
+    StandardizerInfo {
         name: "email",
         description: "The bare address in small letters, less the tags and dots that its provider ignores",
         options: &[OptionInfo {
@@ -84,6 +98,40 @@ pub static STANDARDIZERS: &[StandardizerInfo] = &[
             default: Some("false"),
         }],
         build: |options| Ok(Step::Email(Email::new(options.flag("strip_subaddress")?))),
+    },
+    StandardizerInfo {
+        name: "phone",
+        description: "A telephone number in E.164 form, such as +12025550123",
+        options: &[OptionInfo {
+            name: "default_country",
+            description: "The country of numbers with no +, as two letters such as US",
+            required: false,
+            default: None,
+        }],
+        build: |options| Phone::new(options.get("default_country")).map(Step::Phone),
+    },
+    StandardizerInfo {
+        name: "date",
+        description: "A date as YYYY-MM-DD, with its time of day if it has one",
+        options: &[OptionInfo {
+            name: "locale",
+            description: "Whether day or month comes first, such as en-US or de-DE",
+            required: false,
+            default: None,
+        }],
+        build: |options| Date::new(options.get("locale")).map(Step::Date),
+    },
+    StandardizerInfo {
+        name: "address_line",
+        description: "A US street line in capitals, with abbreviations written out",
+        options: &[],
+        build: |_| Ok(Step::AddressLine(Default::default())),
+    },
+    StandardizerInfo {
+        name: "address",
+        description: "A whole US address in one form, and its parts as further columns",
+        options: &[],
+        build: |_| Ok(Step::Address(Default::default())),
     },
 ];
 

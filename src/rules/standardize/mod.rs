@@ -1,15 +1,26 @@
 //! The standardizers: each gives one spelling to values that mean the same.
 //!
 //! A value that a standardizer cannot read is *kept*, byte for byte, and no value ever becomes blank.
-//! Inside this folder a standardizer appends its result to a string, and returns `None` to keep the value.
+//! Inside this folder a standardizer writes its result to an empty string, and returns `None` to keep the value.
 //! Word lists and phone metadata are loaded on first use. Buffers grow with the longest value, not with the rows.
 //!
 //! To add one: write its file, give it a `Step`, and list it in `catalog.rs`.
 
+mod address;
+mod address_line;
+mod address_words;
 mod case;
 mod catalog;
+mod date;
 mod email;
+mod name;
+mod nickname;
+mod phone;
+mod phone_plan;
 mod strip;
+#[cfg(test)]
+mod tests;
+mod text;
 
 use bumpalo::Bump;
 
@@ -62,7 +73,13 @@ enum Step {
     Sentencecase,
     Strip(strip::Strip),
     UnicodeFold,
+    Name(name::Name),
+    Nickname(nickname::Nickname),
     Email(email::Email),
+    Phone(phone::Phone),
+    Date(date::Date),
+    AddressLine(address_line::AddressLine),
+    Address(Box<address::Address>),
 }
 
 impl Standardizer {
@@ -79,7 +96,7 @@ impl Standardizer {
 
     /// Whether this standardizer splits values into [`ADDRESS_PARTS`].
     pub fn has_parts(&self) -> bool {
-        self.name == "address"
+        matches!(self.step, Step::Address(_))
     }
 
     /// The standard form of `text`. Only a changed value takes room in `scratch`.
@@ -99,7 +116,11 @@ impl Standardizer {
     /// A kept value fills every part, so that two failures cannot match as empty.
     pub fn apply_with_parts<'a>(&mut self, text: &'a str, scratch: &'a Bump) -> (&'a str, Status, [&'a str; 11]) {
         let (value, status) = self.apply(text, scratch);
-        let parts = if status == Status::Kept { [value; 11] } else { [""; 11] };
+        let parts = match &self.step {
+            _ if status == Status::Kept => [value; 11],
+            Step::Address(address) => address.parts_of(value),
+            _ => [""; 11],
+        };
         (value, status, parts)
     }
 }
@@ -113,7 +134,13 @@ impl Step {
             Step::Sentencecase => case::sentencecase(text, out),
             Step::Strip(strip) => strip.standardize(text, out),
             Step::UnicodeFold => fold(text, out)?,
+            Step::Name(name) => name.standardize(text, out)?,
+            Step::Nickname(nickname) => nickname.standardize(text, out)?,
             Step::Email(email) => email.standardize(text, out)?,
+            Step::Phone(phone) => phone.standardize(text, out)?,
+            Step::Date(date) => date.standardize(text, out)?,
+            Step::AddressLine(line) => line.standardize(text, out)?,
+            Step::Address(address) => address.standardize(text, out)?,
         }
         Some(())
     }
