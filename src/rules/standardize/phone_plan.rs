@@ -1,7 +1,7 @@
 //! Each country's numbering plan, from libphonenumber's metadata.
 //!
 //! The plans' patterns are matched straight from their syntax trees. Compiled as regular expressions, those of
-//! all countries take over 25 MiB, and a telephone number is too short to repay the compiling.
+//! all countries take over 20 MiB, and a telephone number is too short to repay the compiling.
 
 use std::cell::Cell;
 use std::ops::Range;
