@@ -63,7 +63,7 @@ fn fold_to_ascii(text: &str, out: &mut String) -> bool {
             out.truncate(start);
             return false;
         };
-        out.extend(folded.chars());
+        out.push_str(folded);
     }
     true
 }
