@@ -34,4 +34,7 @@ pub struct Resources {
     pub auto_max_right_file_mb: Option<u64>,
     /// The number of partitions to start with.
     pub partition_count: Option<usize>,
+    /// For tests: shrinks every buffer to about this size, so that small inputs spill.
+    #[doc(hidden)]
+    pub toy_bytes: Option<usize>,
 }
