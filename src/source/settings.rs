@@ -1,11 +1,22 @@
 //! The settings that describe a file's shape, for transaction sources and table jobs alike.
 
+use std::path::PathBuf;
+
 use encoding_rs::Encoding;
 
 /// A record may not be longer than this.
 pub const RECORD_BYTES_MAX: usize = 1 << 20;
 /// A record may not have more cells than this.
 pub const COLUMNS_MAX: usize = 16_384;
+
+/// Where a source's files are.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Files {
+    /// Every file that `pattern` matches; a relative one starts at `folder`.
+    Pattern { folder: PathBuf, pattern: String },
+    /// This very file; `-` is standard input.
+    Path(PathBuf),
+}
 
 /// What a file holds, once it is unpacked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,0 +1,252 @@
+//! Reads every record of a source, chunk by chunk, in parallel.
+//!
+//! A worker guesses where its chunk's first record starts and splits from there. Then it takes its turn in a chain:
+//! the chunk before says where it really ended, and with which row and line. A wrong guess is split again. Only
+//! then are records handed over, so nothing ever acts on a guess.
+
+use std::ops::Range;
+use std::sync::{Condvar, Mutex};
+
+use super::mapping::Sweep;
+use super::open::{File, Source};
+use super::record::{Record, Role};
+use super::row_id::{Checkpoint, Checkpoints, RowId};
+use super::split::{Fault, Split};
+use crate::error::{Error, Result};
+use crate::spill::Workspace;
+
+/// How many line starts are tried for one that looks like a record's.
+const GUESSES_MAX: usize = 8;
+
+/// What a scan read, and what it passed over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Skipped {
+    pub data_rows: u64,
+    pub blank_rows: u64,
+    pub repeated_headers: u64,
+}
+
+/// What each chunk hands to the next.
+#[derive(Clone, Copy, Default)]
+struct Link {
+    /// The chunk whose turn it is.
+    turn: usize,
+    start: usize,
+    line: u64,
+    is_in_footer: bool,
+    counts: Skipped,
+    /// The first chunk that failed.
+    broken_at: Option<usize>,
+}
+
+struct Scan<'s> {
+    source: &'s Source,
+    chunk_bytes: usize,
+    /// The number of each file's first chunk.
+    first_chunks: Vec<usize>,
+    link: Mutex<Link>,
+    turned: Condvar,
+    checkpoints: Mutex<Vec<Checkpoint>>,
+}
+
+#[derive(Default)]
+struct Reader<'s> {
+    split: Split,
+    sweep: Sweep<'s>,
+}
+
+/// A chunk after it was split, with its blank rows and repeated headers taken out.
+struct Chunk<'s> {
+    raw: &'s str,
+    counts: Skipped,
+    /// The position of the record that starts the footer.
+    footer_at: Option<usize>,
+}
+
+impl Source {
+    /// Hands each record to one of the workers that `states` stand for. Each worker gets its records in file order.
+    ///
+    /// The error that is returned is the first in file order, and names its file and line. The caller must
+    /// [`check_width`](Record::check_width), and pass over footers if it has no use for them.
+    pub fn scan<S: Send>(
+        &self,
+        workspace: &Workspace,
+        states: &mut [S],
+        each: impl Fn(&mut S, &Record) -> Result<()> + Sync,
+    ) -> Result<Skipped> {
+        let chunk_bytes = workspace.budget.chunk_bytes;
+        let mut chunks = 0;
+        let first_chunk = |file: &File| {
+            let data_bytes = file.input.mapping.bytes().len() - file.header.data_start;
+            let first = chunks;
+            chunks += data_bytes.div_ceil(chunk_bytes).max(1);
+            first
+        };
+        let first_chunks = self.files.iter().map(first_chunk).collect();
+        let (link, turned, checkpoints) = Default::default();
+        let scan = Scan { source: self, chunk_bytes, first_chunks, link, turned, checkpoints };
+
+        let mut workers: Vec<_> = states.iter_mut().map(|state| (state, Reader::default())).collect();
+        let outcome = workspace.spread(&mut workers, chunks, |(state, reader), number| {
+            let (rows, bytes) = scan.read_chunk(reader, number, |record| each(state, record))?;
+            workspace.progress.advance(rows, bytes);
+            Ok(())
+        });
+        // A file that changed explains whatever went wrong.
+        outcome.or_else(|error| self.check_unchanged().and(Err(error)))?;
+
+        let mut checkpoints = scan.checkpoints.into_inner().unwrap();
+        checkpoints.sort_unstable_by_key(|point| point.offset);
+        self.checkpoints.get_or_init(|| Checkpoints(checkpoints));
+        Ok(scan.link.into_inner().unwrap().counts)
+    }
+}
+
+impl<'s> Scan<'s> {
+    /// Returns the rows and bytes that it read.
+    #[inline]
+    fn read_chunk(
+        &self,
+        reader: &mut Reader<'s>,
+        number: usize,
+        mut each: impl FnMut(&Record) -> Result<()>,
+    ) -> Result<(u64, u64)> {
+        let file_number = self.first_chunks.partition_point(|&first| first <= number) - 1;
+        let file = &self.source.files[file_number];
+        let Some((chunk, before)) = self.split_and_link(reader, file, number, number - self.first_chunks[file_number])
+        else {
+            return Ok((0, 0));
+        };
+
+        let (text, mut row) = (reader.split.text(chunk.raw), before.counts.data_rows);
+        let base = file.base + reader.split.range.start as u64;
+        let mut checkpoint: Option<Checkpoint> = None;
+        for (at, span) in reader.split.spans.iter().enumerate() {
+            row += 1;
+            let line = before.line + u64::from(span.lines_before);
+            let place = Checkpoint { offset: base + u64::from(span.start), row, line };
+            let id = checkpoint.and_then(|point| point.id_of(place)).unwrap_or_else(|| {
+                self.checkpoints.lock().unwrap().push(*checkpoint.insert(place));
+                RowId::at(place.offset)
+            });
+            let mut record = Record::new(file, text.fields(span), text.line(span), id, row, line);
+            if before.is_in_footer || chunk.footer_at.is_some_and(|footer_at| at >= footer_at) {
+                let is_start = !before.is_in_footer && chunk.footer_at == Some(at);
+                record.role = if is_start { Role::FooterStart } else { Role::Footer };
+            }
+            each(&record).map_err(|error| record.locate(error))?;
+        }
+        match reader.split.fault.take() {
+            None => Ok((chunk.counts.data_rows, reader.split.range.len() as u64)),
+            Some(fault) => Err(locate_fault(fault, file, before.line)),
+        }
+    }
+
+    /// Splits a chunk from its proven start. Returns it with the link before it, unless an earlier chunk has failed.
+    fn split_and_link(
+        &self,
+        reader: &mut Reader<'s>,
+        file: &'s File,
+        number: usize,
+        number_in_file: usize,
+    ) -> Option<(Chunk<'s>, Link)> {
+        let nominal_start = file.header.data_start + number_in_file * self.chunk_bytes;
+        let stop = nominal_start + self.chunk_bytes;
+        let guess = if number_in_file == 0 { nominal_start } else { guess_start(reader, file, nominal_start..stop) };
+        let mut chunk = self.split(reader, file, nominal_start, guess..stop);
+
+        let is_waiting = |link: &mut Link| link.turn != number && link.broken_at.is_none();
+        let mut link = self.turned.wait_while(self.link.lock().unwrap(), is_waiting).unwrap();
+        if link.broken_at.is_some() {
+            return None;
+        }
+        if number_in_file == 0 {
+            (link.start, link.line, link.is_in_footer) = (guess, file.header.data_line, false);
+        }
+        if link.start != guess {
+            chunk = self.split(reader, file, nominal_start, link.start..stop);
+        }
+        let before = *link;
+        link.turn += 1;
+        link.start = reader.split.range.end;
+        link.line += u64::from(reader.split.lines);
+        link.is_in_footer |= chunk.footer_at.is_some();
+        link.broken_at = reader.split.fault.is_some().then_some(number);
+        if !before.is_in_footer {
+            link.counts.data_rows += chunk.counts.data_rows;
+        }
+        link.counts.blank_rows += chunk.counts.blank_rows;
+        link.counts.repeated_headers += chunk.counts.repeated_headers;
+        drop(link);
+        self.turned.notify_all();
+        Some((chunk, before))
+    }
+
+    fn split(&self, reader: &mut Reader<'s>, file: &'s File, nominal_start: usize, range: Range<usize>) -> Chunk<'s> {
+        let (split, text) = (&mut reader.split, file.input.mapping.bytes());
+        split.run(text, file.header.delimiter, range.start, range.end);
+        let raw = split.check_text(text);
+        reader.sweep.touch(&file.input.mapping, nominal_start..split.range.end.max(nominal_start));
+
+        let footer_starts = self.source.footer_starts.as_deref();
+        let may_be_special = special_first_bytes(file, footer_starts);
+        let mut counts = Skipped { blank_rows: u64::from(split.empty_lines), ..Skipped::default() };
+        let (mut spans, mut kept, mut footer_at) = (std::mem::take(&mut split.spans), 0, None);
+        let view = split.text(raw);
+        let first_cell = usize::from(file.input.is_typed());
+        spans.retain(|span| {
+            let fields = view.fields(span);
+            let first_byte = (first_cell < fields.len()).then(|| fields.get(first_cell).bytes().next()).flatten();
+            if first_byte.is_none_or(|byte| may_be_special[usize::from(byte)]) {
+                let record = Record::new(file, fields, "", RowId::default(), 0, 0);
+                let first = record.first_text();
+                if first.is_empty() {
+                    counts.blank_rows += 1;
+                    return false;
+                }
+                if record.repeats_header() {
+                    counts.repeated_headers += 1;
+                    return false;
+                }
+                if footer_starts.is_some_and(|start| first.starts_with(start)) {
+                    footer_at.get_or_insert(kept);
+                }
+            }
+            kept += 1;
+            true
+        });
+        split.spans = spans;
+        counts.data_rows = footer_at.unwrap_or(kept) as u64;
+        Chunk { raw, counts, footer_at }
+    }
+}
+
+/// The bytes with which a blank row, a repeated header or a footer can begin.
+fn special_first_bytes(file: &File, footer_starts: Option<&str>) -> [bool; 256] {
+    let mut special = std::array::from_fn(|byte| !(0x21..0x80).contains(&byte) || byte == usize::from(b'='));
+    let starts = file.header.names.first().map(String::as_str).into_iter().chain(footer_starts);
+    starts.filter_map(|start| start.bytes().next()).for_each(|byte| special[usize::from(byte)] = true);
+    special
+}
+
+/// The first line start in `range` at which a record of the right width begins, else the first line start.
+fn guess_start(reader: &mut Reader, file: &File, range: Range<usize>) -> usize {
+    let text = file.input.mapping.bytes();
+    let end = range.end.min(text.len());
+    let mut starts = memchr::memchr2_iter(b'\r', b'\n', &text[range.start - 1..end]).map(|at| range.start + at);
+    let Some(first) = starts.next() else { return end };
+    let width = file.header.names.len() + usize::from(file.input.is_typed());
+    let mut looks_right = |start: &usize| {
+        // Two bytes, to get past the LF of a CRLF.
+        reader.split.run(text, file.header.delimiter, *start, start + 2);
+        reader.split.fault.is_none() && reader.split.spans.first().is_none_or(|span| span.cells as usize == width)
+    };
+    std::iter::once(first).chain(starts).take(GUESSES_MAX).find(&mut looks_right).unwrap_or(first)
+}
+
+#[cold]
+fn locate_fault(Fault { lines_before, error }: Fault, file: &File, first_line: u64) -> Error {
+    let error = error.in_file(&file.input.path);
+    // The lines of a staged file are not the original's.
+    if file.input.is_typed() { error } else { error.at_line(first_line + u64::from(lines_before)) }
+}
