@@ -4,7 +4,13 @@ pub mod config;
 
 pub mod error;
 
+pub mod index;
+
 pub mod matching;
+
+pub mod progress;
+
+mod simd;
 
 pub mod report;
 

@@ -1,13 +1,12 @@
 //! A pair job as the engine sees it: checked, with every default filled in.
 
-use std::path::PathBuf;
-
 use rust_decimal::Decimal;
 
 use crate::rules::RuleSettings;
 use crate::rules::phonetic::Codec;
 use crate::rules::transaction::TransactionSettings;
 use crate::source::FileSettings;
+pub use crate::source::Files;
 
 /// One left source against its counterparts.
 #[derive(Clone, Debug)]
@@ -45,15 +44,6 @@ pub struct SourcePlan {
     pub files_overlap: bool,
     /// `on_bad_row: reject`.
     pub rejects_bad_rows: bool,
-}
-
-/// Where a source's files are.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Files {
-    /// Every file that `pattern` matches; a relative one starts at `folder`.
-    Pattern { folder: PathBuf, pattern: String },
-    /// This very file; `-` is standard input.
-    Path(PathBuf),
 }
 
 /// What becomes of rows of one source that share a group key.
@@ -155,4 +145,15 @@ pub struct SubsetSettings {
     pub timeout_ms: u64,
     pub filter_by_date: bool,
     pub filter_by_sign: bool,
+}
+
+impl GroupBy {
+    #[inline]
+    pub fn key_of<'a>(self, transaction: &crate::rules::transaction::Transaction<'a>) -> &'a str {
+        match self {
+            GroupBy::Reference => transaction.reference,
+            GroupBy::Name => transaction.name,
+            GroupBy::GroupKey => transaction.group_key,
+        }
+    }
 }

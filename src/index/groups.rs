@@ -1,0 +1,101 @@
+//! The external index: rows dealt into partitions by the hash of their key, and read back key by key.
+
+use std::hash::{BuildHasher, Hasher};
+use std::sync::LazyLock;
+
+use crate::error::Result;
+use crate::source::RowId;
+use crate::spill::{Ranges, Sorted, Sorter, Workspace, framing};
+
+/// A row as the index sees it. The body is whatever its owner needs in order to decide.
+#[derive(Clone, Copy)]
+pub struct KeyedRow<'a> {
+    pub key: &'a [u8],
+    pub id: RowId,
+    pub body: &'a [u8],
+}
+
+pub trait RowSink {
+    fn push(&mut self, row: KeyedRow) -> Result<()>;
+}
+
+/// Gets the rows of one key in file order, left before right, and then `end`. Keys come in no useful order.
+pub trait GroupWalker: Send {
+    fn row(&mut self, row: KeyedRow) -> Result<()>;
+    fn end(&mut self) -> Result<()>;
+}
+
+/// Seeded anew in each process, so that no input can be made to collide. It never decides the order of a result.
+#[inline(always)]
+pub(super) fn hash(key: &[u8]) -> u64 {
+    static SEEDS: LazyLock<ahash::RandomState> = LazyLock::new(ahash::RandomState::new);
+    let mut hasher = SEEDS.build_hasher();
+    hasher.write(key);
+    hasher.finish()
+}
+
+/// One worker's way into the partitions.
+pub struct Groups<'w>(Sorter<'w>);
+
+impl<'w> Groups<'w> {
+    /// How many partitions suit about this many bytes.
+    pub fn partitions_for(workspace: &Workspace, bytes: u64) -> usize {
+        let requested = workspace.resources.partition_count.map(|count| count.clamp(1, workspace.budget.parts_max));
+        requested.unwrap_or_else(|| workspace.parts_for(bytes))
+    }
+
+    pub fn new(workspace: &'w Workspace, partitions: usize) -> Groups<'w> {
+        Groups(Sorter::new(workspace, Ranges::new(0, u64::MAX, partitions)))
+    }
+
+    #[inline(always)]
+    pub(super) fn push_hashed(&mut self, hash: u64, row: KeyedRow) -> Result<()> {
+        let bytes = framing::length_bytes(row.key.len()) + row.key.len() + size_of::<RowId>() + row.body.len();
+        self.0.push_with(hash, bytes, |out| {
+            framing::put_length(out, row.key.len());
+            out.extend_from_slice(row.key);
+            out.extend_from_slice(&row.id.0.to_be_bytes());
+            out.extend_from_slice(row.body);
+        })
+    }
+
+    /// Takes every worker's rows through the walkers.
+    pub fn walk<W: GroupWalker>(
+        all: impl IntoIterator<Item = Groups<'w>>,
+        workspace: &'w Workspace,
+        walkers: &mut [W],
+    ) -> Result<()> {
+        let sorted = Sorted::from_sorters(all.into_iter().map(|groups| groups.0))?;
+        workspace.progress.begin("grouped_pass", None, sorted.records());
+        sorted.for_each_part(workspace, walkers, |walker, part| {
+            let (mut current_hash, mut current_key) = (None, Vec::new());
+            part.for_each(|hash, record| {
+                let row = decode(record).expect("the record was written by `push_hashed`");
+                if current_hash != Some(hash) || current_key != row.key {
+                    if current_hash.replace(hash).is_some() {
+                        walker.end()?;
+                    }
+                    current_key.clear();
+                    current_key.extend_from_slice(row.key);
+                }
+                walker.row(row)
+            })?;
+            walker.end()
+        })
+    }
+}
+
+impl RowSink for Groups<'_> {
+    #[inline(always)]
+    fn push(&mut self, row: KeyedRow) -> Result<()> {
+        self.push_hashed(hash(row.key), row)
+    }
+}
+
+#[inline(always)]
+fn decode(record: &[u8]) -> Option<KeyedRow<'_>> {
+    let (key_bytes, rest) = framing::take_length(record)?;
+    let (key, rest) = rest.split_at_checked(key_bytes)?;
+    let (id, body) = rest.split_first_chunk()?;
+    Some(KeyedRow { key, id: RowId(u64::from_be_bytes(*id)), body })
+}
