@@ -1,0 +1,171 @@
+//! Text from an input, made safe for the place where it is written.
+//!
+//! Nearly all text needs nothing done, so each function first tests eight bytes at a time, and then only copies.
+
+const ONES: u64 = u64::from_ne_bytes([1; 8]);
+const HIGH_BITS: u64 = ONES << 7;
+
+/// Has a high bit set if a byte of `word` is under `limit`.
+#[inline(always)]
+fn below(word: u64, limit: u8) -> u64 {
+    word.wrapping_sub(ONES * u64::from(limit)) & !word
+}
+
+/// Has a high bit set if a byte of `word` is `byte`.
+#[inline(always)]
+fn equal(word: u64, byte: u8) -> u64 {
+    below(word ^ (ONES * u64::from(byte)), 1)
+}
+
+/// Has a high bit set if a byte of `word` is not printable ASCII.
+#[inline(always)]
+fn unprintable(word: u64) -> u64 {
+    below(word, b' ') | word | word.wrapping_add(ONES)
+}
+
+/// Whether `test` sets a high bit for any byte. Words overlap where the length is not a multiple of eight.
+#[inline(always)]
+fn any_byte(bytes: &[u8], test: impl Fn(u64) -> u64) -> bool {
+    let found = if let Some(last) = bytes.last_chunk() {
+        let words = bytes.as_chunks().0.iter();
+        words.fold(test(u64::from_ne_bytes(*last)), |found, word| found | test(u64::from_ne_bytes(*word)))
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        test(u64::from(u32::from_ne_bytes(*first)) << 32 | u64::from(u32::from_ne_bytes(*last)))
+    } else if let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) {
+        test(u64::from_ne_bytes([first, bytes[bytes.len() / 2], last, b'a', b'a', b'a', b'a', b'a']))
+    } else {
+        0
+    };
+    found & HIGH_BITS != 0
+}
+
+/// Appends an integer in decimal.
+#[inline(always)]
+pub(crate) fn push_integer(out: &mut Vec<u8>, number: impl itoa::Integer) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}
+
+/// Appends a JSON string. Markup characters, line separators and all control characters are escaped.
+#[inline]
+pub(crate) fn push_json_string(out: &mut Vec<u8>, text: &str) {
+    out.push(b'"');
+    push_json_content(out, text);
+    out.push(b'"');
+}
+
+/// Appends what stands between the quotes of a JSON string.
+#[inline]
+pub(crate) fn push_json_content(out: &mut Vec<u8>, text: &str) {
+    // `"` and `&` differ in one bit, and so do `<` and `>`.
+    let special =
+        |word| unprintable(word) | equal(word | (ONES * 4), b'&') | equal(word | (ONES * 2), b'>') | equal(word, b'\\');
+    if any_byte(text.as_bytes(), special) { escape_json(out, text) } else { out.extend_from_slice(text.as_bytes()) }
+}
+
+#[inline(never)]
+fn escape_json(out: &mut Vec<u8>, text: &str) {
+    let is_special = |c: char| c.is_control() || matches!(c, '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
+    replace(out, text, is_special, |out, special| match special {
+        '"' | '\\' => out.extend_from_slice(&[b'\\', special as u8]),
+        '\n' => out.extend_from_slice(b"\\n"),
+        '\r' => out.extend_from_slice(b"\\r"),
+        '\t' => out.extend_from_slice(b"\\t"),
+        _ => {
+            out.extend_from_slice(b"\\u");
+            out.extend([12, 8, 4, 0].map(|shift| b"0123456789abcdef"[special as usize >> shift & 15]));
+        }
+    });
+}
+
+/// Copies `text`, but has `write` stand in for each special character.
+#[inline(always)]
+fn replace(out: &mut Vec<u8>, text: &str, is_special: impl Fn(char) -> bool, write: impl Fn(&mut Vec<u8>, char)) {
+    let mut start = 0;
+    for (at, special) in text.char_indices().filter(|&(_, c)| is_special(c)) {
+        out.extend_from_slice(&text.as_bytes()[start..at]);
+        write(out, special);
+        start = at + special.len_utf8();
+    }
+    out.extend_from_slice(&text.as_bytes()[start..]);
+}
+
+/// Appends a CSV cell, quoted only if need be. Text that a spreadsheet would run as a formula gets a `'` before it.
+#[inline]
+pub(crate) fn push_csv_cell(out: &mut Vec<u8>, text: &str) {
+    let Some(first) = text.bytes().next() else { return };
+    let is_formula = matches!(first, b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r');
+    let special = |word| equal(word, b',') | equal(word, b'"') | below(word, b'\r' + 1);
+    if is_formula || any_byte(text.as_bytes(), special) {
+        escape_csv(out, text, is_formula);
+    } else {
+        out.extend_from_slice(text.as_bytes());
+    }
+}
+
+#[inline(never)]
+fn escape_csv(out: &mut Vec<u8>, text: &str, is_formula: bool) {
+    let needs_quotes = text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\r' | b'\n'));
+    out.extend(needs_quotes.then_some(b'"'));
+    out.extend(is_formula.then_some(b'\''));
+    let mut start = 0;
+    for quote in memchr::memchr_iter(b'"', text.as_bytes()) {
+        // The quote ends this piece and begins the next, which doubles it.
+        out.extend_from_slice(&text.as_bytes()[start..=quote]);
+        start = quote;
+    }
+    out.extend_from_slice(&text.as_bytes()[start..]);
+    out.extend(needs_quotes.then_some(b'"'));
+}
+
+/// Whether a character can move a cursor, or reorder the text around it.
+fn is_disruptive(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Appends text for a terminal. A control character is spelled out, as in `\n` or `\u{1b}`.
+#[inline]
+pub(crate) fn push_terminal_text(out: &mut Vec<u8>, text: &str) {
+    if any_byte(text.as_bytes(), unprintable) {
+        replace(out, text, is_disruptive, |out, c| out.extend(c.escape_default().map(|c| c as u8)));
+    } else {
+        out.extend_from_slice(text.as_bytes());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(push: fn(&mut Vec<u8>, &str), text: &str) -> String {
+        let mut out = Vec::new();
+        push(&mut out, text);
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn a_special_character_is_found_at_every_place_of_every_length() {
+        for special in ('\0'..='\u{ff}').chain(['\u{2028}', '€']) {
+            for (before, after) in (0..18).flat_map(|before| (0..10).map(move |after| (before, after))) {
+                let text = format!("{}{special}{}", "a".repeat(before), "z".repeat(after));
+                let json = written(push_json_string, &text);
+                assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
+                assert!(!json.contains(['<', '>', '&', '\u{2028}']) && !json.contains(char::is_control), "{json}");
+                assert!(!written(push_terminal_text, &text).contains(char::is_control));
+                assert_eq!(written(push_csv_cell, &text).starts_with('"'), ",\"\r\n".contains(special), "{text:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn csv_cells_are_quoted_and_guarded() {
+        let cases = [("", ""), ("a-b", "a-b"), ("=1+1", "'=1+1"), ("@a,b", "\"'@a,b\""), ("\"a\"", "\"\"\"a\"\"\"")];
+        for (text, cell) in cases {
+            assert_eq!(written(push_csv_cell, text), cell);
+        }
+    }
+
+    #[test]
+    fn a_terminal_sees_control_characters_spelled_out() {
+        assert_eq!(written(push_terminal_text, "é\x1b[2J\n\u{202e}"), "é\\u{1b}[2J\\n\\u{202e}");
+    }
+}
