@@ -1,0 +1,196 @@
+//! Where a result goes. A file appears whole or not at all, and an earlier one stays until then.
+//!
+//! The result is written to a file without a name in the target's folder, and is named only by [`Output::publish`], so
+//! even SIGKILL leaves nothing behind. Where the file system cannot do that, a hidden temporary file stands in.
+//! Nothing is buffered here: writers hand over large blocks.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, Write};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+use tieout::{Error, Result};
+
+use super::failure::usage_error;
+use super::process;
+
+/// Dropped before it is published, it leaves no trace.
+pub struct Output {
+    file: File,
+    /// As the user wrote it, for messages.
+    name: String,
+    /// The regular file that is written to or will be replaced.
+    existing: Option<Metadata>,
+    pending: Option<Pending>,
+}
+
+/// A file that is yet to get its name.
+struct Pending {
+    /// With symbolic links followed.
+    target: PathBuf,
+    stand_in: Option<TempPath>,
+}
+
+impl Output {
+    pub fn stdout() -> Result<Output> {
+        Output::open(Path::new("-"))
+    }
+
+    /// `-` is standard output. Open it before the run, so that a place that cannot be written fails at once.
+    pub fn open(path: &Path) -> Result<Output> {
+        let name = if path == Path::new("-") { "standard output".to_owned() } else { path.display().to_string() };
+        Output::try_open(path, name.clone()).map_err(|cause| Error::io(format_args!("write {name}"), cause))
+    }
+
+    fn try_open(path: &Path, name: String) -> io::Result<Output> {
+        let direct = |file: File, name| {
+            Ok(Output { existing: Some(file.metadata()?).filter(Metadata::is_file), file, name, pending: None })
+        };
+        let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        // `/dev/stdout` may lead to a file that the shell has opened to append to.
+        let is_stdout = |found: Metadata| stdout.metadata().is_ok_and(|own| is_same_file(&own, &found));
+        if path == Path::new("-") || fs::metadata(path).is_ok_and(is_stdout) {
+            return direct(stdout, name);
+        }
+        let existing = match OpenOptions::new().write(true).open(path) {
+            Ok(file) if !file.metadata()?.is_file() => return direct(file, name),
+            Ok(file) => Some(file.metadata()?),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) => return Err(error),
+        };
+        let target = follow_links(path)?;
+        let folder = target.parent().expect("the path is absolute, and ends in a name");
+        // Until it has the earlier file's mode, which may be narrow, nobody else may open it.
+        let mode = if existing.is_some() { 0o600 } else { 0o666 };
+        let (file, stand_in) = match create_unnamed(folder, mode) {
+            Some(file) => (file, None),
+            None => {
+                let create = |name: &Path| OpenOptions::new().write(true).create_new(true).mode(mode).open(name);
+                under_hidden_name(folder, create).map(|(file, name)| (file, Some(name)))?
+            }
+        };
+        if let Some(existing) = &existing {
+            // Only the group's members may give a file to it; for others it is theirs, as any new file would be.
+            let _ = std::os::unix::fs::fchown(&file, None, Some(existing.gid()));
+            file.set_permissions(existing.permissions())?;
+        }
+        Ok(Output { file, name, existing, pending: Some(Pending { target, stand_in }) })
+    }
+
+    /// Fails if this output is one of `inputs`, under whatever name. `-` among them is standard input.
+    pub fn refuse_to_replace<P: AsRef<Path>>(&self, inputs: impl IntoIterator<Item = P>) -> Result<()> {
+        let Some(existing) = &self.existing else { return Ok(()) };
+        let is_this = |input: &P| {
+            let path = if input.as_ref() == Path::new("-") { Path::new("/dev/stdin") } else { input.as_ref() };
+            fs::metadata(path).is_ok_and(|found| is_same_file(existing, &found))
+        };
+        inputs.into_iter().find(is_this).map_or(Ok(()), |input| {
+            let message = format!("writing {} would overwrite {}, which is read", self.name, input.as_ref().display());
+            Err(usage_error(message).with_help("write to another file, and one that no `file_pattern` matches"))
+        })
+    }
+
+    /// Fails if both would write the same file, or both the same stream.
+    pub fn refuse_to_share(&self, other: &Output) -> Result<()> {
+        let is_shared = match (self.target(), other.target()) {
+            (Some(own), Some(other)) => own == other,
+            _ => self.name == other.name && self.name != "/dev/null",
+        } || self
+            .existing
+            .as_ref()
+            .zip(other.existing.as_ref())
+            .is_some_and(|(own, other)| is_same_file(own, other));
+        if is_shared {
+            return Err(usage_error(format!("two outputs go to {}", self.name)).with_help("give each its own file"));
+        }
+        Ok(())
+    }
+
+    /// The file that [`publish`](Self::publish) makes. `None` for standard output, a device or a pipe.
+    pub fn target(&self) -> Option<&Path> {
+        self.pending.as_ref().map(|pending| pending.target.as_path())
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        io::IsTerminal::is_terminal(&self.file)
+    }
+
+    /// `write_all`, with this crate's error.
+    pub fn put(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        self.write_all(bytes.as_ref()).map_err(|cause| Error::io("write the result", cause))
+    }
+
+    /// Writes `value` as indented JSON and a line end.
+    pub fn put_json(&mut self, value: &impl serde::Serialize) -> Result<()> {
+        self.put(serde_json::to_string_pretty(value).expect("its keys are strings") + "\n")
+    }
+
+    /// Gives the finished file its name, in one step.
+    pub fn publish(self) -> Result<()> {
+        let Some(Pending { target, stand_in }) = self.pending else { return Ok(()) };
+        let link = |name: &Path| process::link_followed(&link_to(&self.file), name);
+        let rename = |from: TempPath| from.persist(&target).map_err(|failure| failure.error);
+        let named = match stand_in {
+            Some(stand_in) => rename(stand_in),
+            // A link cannot replace a file, so that takes a second step.
+            None => link(&target).or_else(|_| rename(under_hidden_name(target.parent().unwrap_or(&target), link)?.1)),
+        };
+        named.map_err(|cause| Error::io(format_args!("write {}", self.name), cause))
+    }
+}
+
+/// Errors name the file, and pass through `io::Error` for [`Error::io`] to take out again.
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).map_err(|cause| match cause.kind() {
+            io::ErrorKind::Interrupted => cause,
+            _ => Error::io(format_args!("write {}", self.name), cause).into(),
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+/// The absolute path that writing to `path` would create or change. The last link may point at nothing yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    const LINKS_MAX: usize = 40;
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..LINKS_MAX {
+        let Ok(next) = fs::read_link(&path) else { break };
+        path.pop();
+        path.push(next);
+    }
+    let name = path.file_name().filter(|_| !path.as_os_str().as_encoded_bytes().ends_with(b"/"));
+    let (folder, name) = path.parent().zip(name).ok_or(io::ErrorKind::IsADirectory)?;
+    Ok(folder.canonicalize()?.join(name))
+}
+
+#[cfg(target_os = "linux")]
+fn create_unnamed(folder: &Path, mode: u32) -> Option<File> {
+    let file = OpenOptions::new().write(true).custom_flags(libc::O_TMPFILE).mode(mode).open(folder).ok()?;
+    // Without /proc it could never be named.
+    link_to(&file).exists().then_some(file)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn create_unnamed(_: &Path, _: u32) -> Option<File> {
+    None
+}
+
+fn link_to(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+}
+
+/// Has `create` make a file under a fresh name, which goes away on a drop or a signal.
+fn under_hidden_name<T>(folder: &Path, create: impl Fn(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+    let create = |name: &Path| process::remove_on_signal(name).and_then(|()| create(name));
+    Ok(tempfile::Builder::new().prefix(".tieout-").suffix(".part").rand_bytes(12).make_in(folder, create)?.into_parts())
+}

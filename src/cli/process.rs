@@ -1,0 +1,110 @@
+//! The binary's dealings with the C library: the allocator, signals, and naming an unnamed file.
+//!
+//! A handler here only reads what was prepared for it, and calls nothing but `unlink`, `write` and `_exit`, which are
+//! async-signal-safe. Temporary files have no name, so ending the process is all the cleaning up that they need.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{CString, c_char, c_int};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
+
+use tieout::{Error, ErrorKind};
+
+use super::failure::Failure;
+
+/// What is said, and the exit code, when a signal ends the run.
+struct Ending {
+    signal: c_int,
+    exit_code: u8,
+    line: String,
+}
+
+static ENDINGS: OnceLock<[Ending; 4]> = OnceLock::new();
+
+/// Half-written files that have a name. There is a slot for each file that one command writes.
+static DOOMED: [AtomicPtr<c_char>; 8] = [const { AtomicPtr::new(null_mut()) }; 8];
+
+/// Call it before any thread starts, and after the error format is set. `failed_exit_code` is that of a failed run.
+pub fn prepare(failed_exit_code: u8) {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallopt` takes plain numbers, and no other thread is allocating yet.
+    unsafe {
+        // A fixed threshold stops glibc from raising it, so that a freed buffer goes back to the kernel at once.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+        libc::mallopt(libc::M_ARENA_MAX, 2);
+    }
+    // SAFETY: ignoring a signal runs no code. A write past `ulimit -f` then fails like one to a full disk.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+
+    let ending = |signal, exit_code, cause: &str| {
+        let failure = Failure::from(Error::new(ErrorKind::Failed, cause)).with_exit_code(exit_code);
+        Ending { signal, exit_code, line: failure.into_text() }
+    };
+    let stopped = |signal, cause| ending(signal, 128 + signal as u8, cause);
+    let endings = [
+        stopped(libc::SIGINT, "interrupted (SIGINT) before the run was finished"),
+        stopped(libc::SIGTERM, "terminated (SIGTERM) before the run was finished"),
+        stopped(libc::SIGHUP, "hung up (SIGHUP) before the run was finished"),
+        ending(
+            libc::SIGBUS,
+            failed_exit_code,
+            "an input shrank or changed during the run, or its disk failed (SIGBUS)",
+        ),
+    ];
+    for Ending { signal, .. } in ENDINGS.get_or_init(|| endings) {
+        // SAFETY: `end` is async-signal-safe, and `ENDINGS` is set before it can run.
+        unsafe {
+            // `nohup` and background jobs ask for a signal to be ignored.
+            if libc::signal(*signal, end as *const () as libc::sighandler_t) == libc::SIG_IGN && *signal != libc::SIGBUS
+            {
+                libc::signal(*signal, libc::SIG_IGN);
+            }
+        }
+    }
+}
+
+extern "C" fn end(signal: c_int) {
+    static IS_ENDING: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+    let Some(ending) = ENDINGS.get().and_then(|all| all.iter().find(|ending| ending.signal == signal)) else { return };
+    // Every worker may fault on a shrunken file. The others return and fault again until the first has ended them.
+    let is_first = !IS_ENDING.swap(true, SeqCst);
+    if !is_first && signal == libc::SIGBUS {
+        return;
+    }
+    // SAFETY: a pointer in `DOOMED` is to a C string that is never freed, and the line lives in a static.
+    unsafe {
+        for path in DOOMED.iter().map(|slot| slot.load(SeqCst)).filter(|path| !path.is_null()) {
+            libc::unlink(path);
+        }
+        if is_first {
+            libc::write(libc::STDERR_FILENO, ending.line.as_ptr().cast(), ending.line.len());
+        }
+        libc::_exit(ending.exit_code.into());
+    }
+}
+
+/// Has `path` removed if a signal ends the process. The name must be one that nothing else will take.
+pub fn remove_on_signal(path: &Path) -> io::Result<()> {
+    let path = c_path(path)?.into_raw();
+    DOOMED.iter().find(|slot| slot.compare_exchange(null_mut(), path, SeqCst, SeqCst).is_ok());
+    Ok(())
+}
+
+/// A hard link to what the symbolic link `source` points at, which may be a file without a name.
+pub fn link_followed(source: &Path, name: &Path) -> io::Result<()> {
+    let (source, name) = (c_path(source)?, c_path(name)?);
+    // SAFETY: both are C strings that outlive the call.
+    let status = unsafe {
+        libc::linkat(libc::AT_FDCWD, source.as_ptr(), libc::AT_FDCWD, name.as_ptr(), libc::AT_SYMLINK_FOLLOW)
+    };
+    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+fn c_path(path: &Path) -> io::Result<CString> {
+    Ok(CString::new(path.as_os_str().as_bytes())?)
+}

@@ -1,0 +1,30 @@
+//! The flags that limit what a run may use.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use tieout::spill::Resources;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Resources")]
+pub struct ResourceArgs {
+    /// Cap on peak memory, in MiB [default: three quarters of the container's limit, or of available RAM]
+    #[arg(long, value_name = "MIB")]
+    max_memory_mb: Option<u64>,
+    /// Folder for temporary files [default: the system's, if it is on a disk]
+    #[arg(long, value_name = "FOLDER")]
+    spill_dir: Option<PathBuf>,
+    /// Most worker threads to use [default: what the CPU quota and the memory cap allow]
+    #[arg(long, alias = "partition-workers", value_name = "N")]
+    threads: Option<usize>,
+}
+
+impl ResourceArgs {
+    /// The config's limits, with these flags over them. As in a config, 0 leaves the choice to tieout.
+    pub fn over(&self, mut resources: Resources) -> Resources {
+        resources.max_memory_mb = self.max_memory_mb.or(resources.max_memory_mb).filter(|&limit| limit > 0);
+        resources.spill_dir = self.spill_dir.clone().or(resources.spill_dir);
+        resources.threads = self.threads.or(resources.threads).and_then(NonZeroUsize::new).map(NonZeroUsize::get);
+        resources
+    }
+}
