@@ -1,5 +1,7 @@
 //! A streaming, low-memory reconciler for bank, payment and ERP files.
 
+pub mod audit;
+
 pub mod config;
 
 pub mod error;

@@ -4,6 +4,7 @@
 
 mod failure;
 mod globals;
+mod manual;
 mod output;
 mod process;
 mod progress;
@@ -48,6 +49,8 @@ enum Command {
     /// List and try the standardizers
     #[command(subcommand, after_help = "Example:\n  tieout rules test --rule name -- 'DR JANE MCDONALD'")]
     Rules(RulesCommand),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
 }
 
 #[derive(Subcommand)]
@@ -79,5 +82,7 @@ fn run(command: Command, globals: &Globals) -> Outcome {
         Command::Config(ConfigCommand::Validate(args)) => validate::run(args, globals),
         Command::Rules(RulesCommand::List(args)) => rules_list::run(args, globals),
         Command::Rules(RulesCommand::Test(args)) => rules_test::run(args, globals),
+        Command::Completions(args) => manual::completions(args),
+        Command::Man(args) => manual::man(args),
     }
 }

@@ -127,6 +127,12 @@ impl Output {
         self.put(serde_json::to_string_pretty(value).expect("its keys are strings") + "\n")
     }
 
+    /// Names the file now, for a log that is read while it grows.
+    pub fn publish_unfinished(self) -> Result<File> {
+        let file = self.file.try_clone().map_err(|cause| Error::io(format_args!("write {}", self.name), cause))?;
+        self.publish().map(|()| file)
+    }
+
     /// Gives the finished file its name, in one step.
     pub fn publish(self) -> Result<()> {
         let Some(Pending { target, stand_in }) = self.pending else { return Ok(()) };

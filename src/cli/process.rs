@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use tieout::{Error, ErrorKind};
 
 use super::failure::Failure;
+use super::terminal;
 
 /// What is said, and the exit code, when a signal ends the run.
 struct Ending {
@@ -41,9 +42,10 @@ pub fn prepare(failed_exit_code: u8) {
     // SAFETY: ignoring a signal runs no code. A write past `ulimit -f` then fails like one to a full disk.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 
+    let bar_eraser = if terminal::is_watched() { "\r\x1b[2K" } else { "" };
     let ending = |signal, exit_code, cause: &str| {
         let failure = Failure::from(Error::new(ErrorKind::Failed, cause)).with_exit_code(exit_code);
-        Ending { signal, exit_code, line: failure.into_text() }
+        Ending { signal, exit_code, line: bar_eraser.to_owned() + &failure.into_text() }
     };
     let stopped = |signal, cause| ending(signal, 128 + signal as u8, cause);
     let endings = [
@@ -103,6 +105,21 @@ pub fn link_followed(source: &Path, name: &Path) -> io::Result<()> {
         libc::linkat(libc::AT_FDCWD, source.as_ptr(), libc::AT_FDCWD, name.as_ptr(), libc::AT_SYMLINK_FOLLOW)
     };
     if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// The processor time that this process has used.
+pub fn cpu_seconds() -> Option<f64> {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is valid to write for the length of the call.
+    let status = unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) };
+    (status == 0).then_some(time.tv_sec as f64 + time.tv_nsec as f64 / 1e9)
+}
+
+/// A figure from the kernel's account of this process: `VmRSS` for now, `VmHWM` for the peak.
+pub fn memory_bytes(figure: &str) -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(figure))?;
+    Some(line.split_whitespace().nth(1)?.parse::<u64>().ok()? << 10)
 }
 
 fn c_path(path: &Path) -> io::Result<CString> {
