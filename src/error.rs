@@ -91,6 +91,12 @@ impl Error {
         self
     }
 
+    /// For a caller that knows better what kind of thing went wrong.
+    pub fn with_kind(mut self, kind: ErrorKind) -> Error {
+        self.0.kind = kind;
+        self
+    }
+
     /// Puts `context` and a colon before the message.
     pub fn within(mut self, context: impl fmt::Display) -> Error {
         self.0.message = format!("{context}: {}", self.0.message);

@@ -11,6 +11,7 @@ mod progress;
 mod resources;
 mod rules_list;
 mod rules_test;
+mod run;
 mod terminal;
 mod validate;
 
@@ -43,6 +44,7 @@ Exit codes:
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
     /// Write and check configs
     #[command(subcommand, after_help = "Example:\n  tieout config validate -c tieout.yaml")]
     Config(ConfigCommand),
@@ -77,8 +79,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command, globals: &Globals) -> Outcome {
-    process::prepare(1);
+    process::prepare(if matches!(command, Command::Run(_)) { run::ERROR_EXIT_CODE } else { 1 });
     match command {
+        Command::Run(args) => run::run(args, globals),
         Command::Config(ConfigCommand::Validate(args)) => validate::run(args, globals),
         Command::Rules(RulesCommand::List(args)) => rules_list::run(args, globals),
         Command::Rules(RulesCommand::Test(args)) => rules_test::run(args, globals),

@@ -65,16 +65,34 @@ pub(crate) fn push_json_content(out: &mut Vec<u8>, text: &str) {
 #[inline(never)]
 fn escape_json(out: &mut Vec<u8>, text: &str) {
     let is_special = |c: char| c.is_control() || matches!(c, '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
-    replace(out, text, is_special, |out, special| match special {
+    replace(out, text, is_special, push_json_escape);
+}
+
+fn push_json_escape(out: &mut Vec<u8>, special: char) {
+    match special {
         '"' | '\\' => out.extend_from_slice(&[b'\\', special as u8]),
         '\n' => out.extend_from_slice(b"\\n"),
         '\r' => out.extend_from_slice(b"\\r"),
         '\t' => out.extend_from_slice(b"\\t"),
         _ => {
-            out.extend_from_slice(b"\\u");
-            out.extend([12, 8, 4, 0].map(|shift| b"0123456789abcdef"[special as usize >> shift & 15]));
+            for &mut unit in special.encode_utf16(&mut [0; 2]) {
+                out.extend_from_slice(b"\\u");
+                out.extend([12, 8, 4, 0].map(|shift| b"0123456789abcdef"[usize::from(unit) >> shift & 15]));
+            }
         }
-    });
+    }
+}
+
+/// Appends a JSON string in which all but printable ASCII is escaped.
+#[inline]
+pub(crate) fn push_json_ascii_string(out: &mut Vec<u8>, text: &str) {
+    out.push(b'"');
+    if any_byte(text.as_bytes(), |word| unprintable(word) | equal(word, b'"') | equal(word, b'\\')) {
+        replace(out, text, |c| !(' '..='~').contains(&c) || matches!(c, '"' | '\\'), push_json_escape);
+    } else {
+        out.extend_from_slice(text.as_bytes());
+    }
+    out.push(b'"');
 }
 
 /// Copies `text`, but has `write` stand in for each special character.

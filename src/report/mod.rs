@@ -1,5 +1,6 @@
 //! Verdicts to bytes, one file a format.
 
+pub(crate) mod escape;
 mod event;
 mod heading;
 

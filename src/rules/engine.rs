@@ -19,7 +19,7 @@ use crate::value::{AmountFormat, Cell, Columns};
 pub enum JobKind {
     /// Arithmetic reads its operands as amounts. Filters run last, and see generated columns.
     Pair,
-    /// Arithmetic reads plain numbers. Filters run before the pipelines.
+    /// Arithmetic reads plain numbers, unless the side has marks of its own. Filters run before the pipelines.
     Table,
 }
 

@@ -42,6 +42,8 @@ pub(super) struct File {
     pub base: u64,
     /// For each of the source's columns, its position in this file; past any record's end if the file lacks it.
     pub positions: Vec<u32>,
+    /// Whether its columns are the source's first ones, in their order.
+    pub is_in_order: bool,
 }
 
 impl Source {
@@ -109,7 +111,8 @@ impl Source {
         }
         let positions = self.lay_over(&header.names);
         let shown_path = input.path.to_string_lossy().into_owned();
-        self.files.push(File { input, header, shown_path, base, positions });
+        let is_in_order = positions.iter().copied().take(header.names.len()).eq(0..header.names.len() as u32);
+        self.files.push(File { input, header, shown_path, base, positions, is_in_order });
         Ok(())
     }
 

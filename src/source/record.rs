@@ -1,5 +1,7 @@
 //! One record of a source: where it is, and its cells.
 
+use std::ops::Range;
+
 use bumpalo::Bump;
 
 use super::header::{BOM, Surplus};
@@ -71,6 +73,24 @@ impl<'a> Record<'a> {
         let cells = scratch.alloc_slice_fill_copy(width, Cell::NULL);
         wanted.iter().for_each(|&column| cells[column] = self.cell(column, scratch));
         cells
+    }
+
+    /// Appends the texts of adjacent columns to `out`, with `end` after each.
+    #[inline(always)]
+    pub fn push_cells(&self, columns: Range<usize>, end: u8, out: &mut Vec<u8>, scratch: &Bump) {
+        let width = self.fields.len().min(self.file.header.names.len());
+        if self.file.is_in_order && self.fields.form == Form::Plain && columns.end <= width {
+            // Without quotes, the cells are copied as one, and each delimiter among them ends one.
+            let (text, delimiter) = (self.fields.stretch(columns.clone()), self.file.header.delimiter);
+            if memchr::memchr(b'"', text).is_none() {
+                out.extend(text.iter().map(|&byte| if byte == delimiter { end } else { byte }));
+                return out.push(end);
+            }
+        }
+        for column in columns {
+            out.extend_from_slice(self.cell(column, scratch).text.as_bytes());
+            out.push(end);
+        }
     }
 
     fn unescaped(&self, at: usize, scratch: &'a Bump) -> &'a str {

@@ -22,6 +22,6 @@ pub use budget::{Budget, MIB};
 pub use disk::Disk;
 pub use pages::{HUGE_PAGE_BYTES, Pages};
 pub use sorter::{Ranges, Sorted, SortedPart, Sorter};
-pub use spool::Spool;
+pub use spool::{Spool, SpoolReader};
 pub use vec::SpillVec;
 pub use workspace::{Usage, Workspace};

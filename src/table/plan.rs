@@ -6,9 +6,9 @@ use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::matching::plan::Files;
+use crate::index::Side;
 use crate::rules::{ApplyTo, Cleanup, FilterMode, RuleSettings, StringRule};
-use crate::source::FileSettings;
+use crate::source::{FileSettings, Files};
 use crate::spill::Resources;
 use crate::value::AmountFormat;
 
@@ -47,6 +47,21 @@ pub struct TablePlan {
     pub resources: Resources,
     /// Settings that are legal, but probably not meant.
     pub warnings: Vec<String>,
+}
+
+impl TablePlan {
+    pub(super) fn side(&self, side: Side) -> &SidePlan {
+        if side == Side::Left { &self.source } else { &self.target }
+    }
+
+    /// Each setting that names a column in order to compare it, with that name.
+    pub(super) fn named_columns(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let included = self.include_columns.iter().flatten().map(|name| ("compare.include_columns", name));
+        included
+            .chain(self.tolerances.iter().map(|(name, _)| ("tolerance", name)))
+            .chain(self.string_rules.iter().map(|(name, _)| ("string_rules", name)))
+            .chain(self.column_mapping.iter().map(|(name, _)| ("column_mapping", name)))
+    }
 }
 
 /// One side, with the job's settings and its own merged.

@@ -20,6 +20,11 @@ impl NameMatch {
     }
 }
 
+/// The number in a name such as `column7` or `column07`.
+pub fn positional_number(name: &str) -> Option<usize> {
+    name.strip_prefix("column").filter(|digits| !digits.starts_with('+'))?.parse().ok()
+}
+
 /// The names of a row's cells, by position.
 #[derive(Clone, Debug)]
 pub struct Columns {
@@ -60,7 +65,9 @@ impl Columns {
                 (None, _) => {}
             }
         }
-        Ok(None)
+        // A table without a header pads its numbers to one width, which a config need not know.
+        let number = positional_number(name).filter(|_| self.matching == NameMatch::Exact);
+        Ok(number.and_then(|number| self.names.iter().position(|other| positional_number(other) == Some(number))))
     }
 
     /// The position of the column that `name` means. `setting` is the config key that asks for it.

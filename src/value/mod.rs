@@ -24,7 +24,7 @@ mod zone;
 pub use amount::{Amount, AmountError, Rounded, Sign};
 pub use amount_format::AmountFormat;
 pub use cell::{Cell, CellKind};
-pub use columns::{Columns, NameMatch};
+pub use columns::{Columns, NameMatch, positional_number};
 pub use currency::Currency;
 pub use date::{Date, DateError};
 pub use date_format::{DateFormat, common_layouts};

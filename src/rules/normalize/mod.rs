@@ -84,7 +84,8 @@ impl Normalizer {
             infos.push(PipelineInfo { column, inputs, is_numeric });
         }
         warnings.append(&mut binder.warnings);
-        let amounts = (context.job == JobKind::Pair).then_some(context.amounts);
+        let has_own_marks = context.amounts != Default::default();
+        let amounts = (context.job == JobKind::Pair || has_own_marks).then_some(context.amounts);
         let runner = Runner { cleanup: cleanup.clone(), amounts, buffer: Vec::new() };
         let original_count = originals.names().len();
         let replaced = infos.iter().map(|info| info.column).filter(|&column| column < original_count).collect();

@@ -165,6 +165,12 @@ impl<'a> Fields<'a> {
         &self.text[start + quote..end - quote]
     }
 
+    /// Adjacent cells as the file has them, with their quotes and the delimiters between them.
+    #[inline(always)]
+    pub fn stretch(&self, cells: Range<usize>) -> &'a [u8] {
+        &self.text.as_bytes()[self.bounds[cells.start].wrapping_add(1) as usize..self.bounds[cells.end] as usize]
+    }
+
     /// A cell as csv-core reads it.
     pub fn unescaped(&self, at: usize) -> std::borrow::Cow<'a, str> {
         let cell = self.get(at);
