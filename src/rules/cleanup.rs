@@ -46,6 +46,21 @@ impl Cleanup {
         self.ignores_case
     }
 
+    pub(super) fn trims(&self) -> bool {
+        self.trims
+    }
+
+    /// Whether a text that starts so could be a spelling of null.
+    #[inline(always)]
+    pub(super) fn may_be_null(&self, text: &[u8]) -> bool {
+        text.first().is_some_and(|&first| self.may_start_null[usize::from(first)])
+    }
+
+    /// Whether a spelling of null has white space at an end, so that padding can decide whether a cell is null.
+    pub(super) fn has_padded_null(&self) -> bool {
+        self.nulls.iter().any(|null| !null.trim().is_empty() && null.trim() != null)
+    }
+
     /// The same settings, but for those that a row filter sets itself.
     pub(super) fn overridden(&self, trims: Option<bool>, ignores_case: Option<bool>) -> Cleanup {
         Cleanup::new(trims.unwrap_or(self.trims), ignores_case.unwrap_or(self.ignores_case), &self.nulls)

@@ -62,6 +62,9 @@ pub struct Comparison {
     respells_numbers: bool,
     accepts_part: bool,
     codecs: Vec<Codec>,
+    /// Whether padding, and whether case, is gone before anything but the test for null looks at a cell.
+    drops_padding: bool,
+    drops_case: bool,
 }
 
 impl Comparison {
@@ -98,7 +101,18 @@ impl Comparison {
         }
         let respells_numbers = is_numeric && tolerance.is_none() && !accepts_part && codecs.is_empty();
         let tolerance = tolerance.or((is_numeric && !respells_numbers).then_some(Decimal::ZERO));
-        Ok(Comparison { cleanup: cleanup.clone(), cleanings, tolerance, respells_numbers, accepts_part, codecs })
+        let mut early = cleanings.iter().take_while(|cleaning| !matches!(cleaning, Cleaning::Extract(_)));
+        Ok(Comparison {
+            drops_padding: cleanup.trims() && !cleanup.has_padded_null(),
+            drops_case: (cleanup.ignores_case() || early.any(|cleaning| matches!(cleaning, Cleaning::FoldCase)))
+                && !cleanup.has_padded_null(),
+            cleanup: cleanup.clone(),
+            cleanings,
+            tolerance,
+            respells_numbers,
+            accepts_part,
+            codecs,
+        })
     }
 
     /// The setting that lets unequal cleaned cells agree, if any. A column that has one cannot be a key.
@@ -125,6 +139,26 @@ impl Comparison {
             text = number::respelled(text, scratch);
         }
         if text.is_empty() { Cell::NULL } else { Cell::text(text) }
+    }
+
+    /// A short cut for the commonest noise: whether two cells, not yet cleaned, differ only by ASCII padding or case
+    /// that this column ignores. If not, they may agree all the same.
+    #[inline(always)]
+    pub fn plainly_agree(&self, mut left: &[u8], mut right: &[u8]) -> bool {
+        if self.drops_padding {
+            (left, right) = (left.trim_ascii(), right.trim_ascii());
+        }
+        if left.len() != right.len() {
+            return false;
+        }
+        // Beyond ASCII there is more padding, which could hide the start of a null.
+        let is_no_null =
+            |text: &[u8]| text.first().is_some_and(u8::is_ascii_graphic) && !self.cleanup.may_be_null(text);
+        if self.drops_case && is_no_null(left) && is_no_null(right) {
+            left.eq_ignore_ascii_case(right)
+        } else {
+            left == right
+        }
     }
 
     /// Whether two cleaned cells agree. Null agrees with null and nothing else.

@@ -81,11 +81,12 @@ impl<'a> Record<'a> {
         let width = self.fields.len().min(self.file.header.names.len());
         if self.file.is_in_order && self.fields.form == Form::Plain && columns.end <= width {
             // Without quotes, the cells are copied as one, and each delimiter among them ends one.
-            let (text, delimiter) = (self.fields.stretch(columns.clone()), self.file.header.delimiter);
-            if memchr::memchr(b'"', text).is_none() {
-                out.extend(text.iter().map(|&byte| if byte == delimiter { end } else { byte }));
+            let (text, start) = (self.fields.stretch(columns.clone()), out.len());
+            out.extend_from_slice(text);
+            if end_cells(text, &mut out[start..], self.file.header.delimiter, end) {
                 return out.push(end);
             }
+            out.truncate(start);
         }
         for column in columns {
             out.extend_from_slice(self.cell(column, scratch).text.as_bytes());
@@ -182,6 +183,29 @@ impl<'a> Record<'a> {
             && (2..=fields.len()).contains(&names.len())
             && names.iter().enumerate().all(repeats)
     }
+}
+
+/// Puts `end` for each `delimiter` in `out`, a fresh copy of `text`. Returns whether the text has no quote.
+#[inline(always)]
+fn end_cells(text: &[u8], out: &mut [u8], delimiter: u8, end: u8) -> bool {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let (Some(last), Some(last_out)) = (text.last_chunk(), out.last_chunk_mut()) else {
+        out.iter_mut().filter(|byte| **byte == delimiter).for_each(|byte| *byte = end);
+        return !text.contains(&b'"');
+    };
+    // Eight bytes at a time; the last word overlaps the one before it.
+    let ones_where = |word: u64, byte: u8| {
+        let differing = word ^ (ONES * u64::from(byte));
+        !(((differing & (ONES * 0x7F)) + ONES * 0x7F) | differing) >> 7 & ONES
+    };
+    let replaced = |word: u64| (word ^ (ones_where(word, delimiter) * u64::from(delimiter ^ end))).to_ne_bytes();
+    *last_out = replaced(u64::from_ne_bytes(*last));
+    let mut quotes = ones_where(u64::from_ne_bytes(*last), b'"');
+    for (from, to) in text.as_chunks().0.iter().zip(out.as_chunks_mut().0) {
+        quotes |= ones_where(u64::from_ne_bytes(*from), b'"');
+        *to = replaced(u64::from_ne_bytes(*from));
+    }
+    quotes == 0
 }
 
 /// Takes off what marks a cell as text: a spreadsheet's `="…"`, or quotes that a space kept from being read as such.

@@ -20,15 +20,13 @@ impl Judge {
     /// Hands over the place and the two cells of each difference. Only cells whose bytes differ are cleaned.
     #[inline(always)]
     pub fn differences<'a>(&mut self, left: &'a [u8], right: &'a [u8], mut each: impl FnMut(usize, [&'a [u8]; 2])) {
-        self.scratch.reset();
         let (mut left, mut right, mut place) = (Cells(left), Cells(right), 0);
         loop {
             place += packed::skip_equal(&mut left, &mut right);
             let Some(column) = self.columns.get_mut(place) else { return };
-            let cells = [left.next(), right.next()].map(|cell| cell.expect("a body holds every compared cell"));
-            let cleaned = (column.clean(0, cells[0], &self.scratch), column.clean(1, cells[1], &self.scratch));
-            if !matches!(cleaned, (Some(left), Some(right)) if column.comparison.agree(left, right)) {
-                each(place, cells);
+            let (left, right) = left.next().zip(right.next()).expect("a body holds every compared cell");
+            if !column.comparison.plainly_agree(left, right) && !column.agree(left, right, &mut self.scratch) {
+                each(place, [left, right]);
             }
             place += 1;
         }
@@ -58,6 +56,13 @@ impl Judge {
 }
 
 impl Shared {
+    #[inline(never)]
+    fn agree(&mut self, left: &[u8], right: &[u8], scratch: &mut Bump) -> bool {
+        scratch.reset();
+        let cleaned = self.clean(0, left, scratch).zip(self.clean(1, right, scratch));
+        cleaned.is_some_and(|(left, right)| self.comparison.agree(left, right))
+    }
+
     /// `None` for a cell whose pipeline failed, which agrees with nothing.
     #[inline(always)]
     fn clean<'a>(&mut self, side: usize, cell: &'a [u8], scratch: &'a Bump) -> Option<Cell<'a>> {

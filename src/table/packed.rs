@@ -15,6 +15,7 @@ pub const PADDING: u8 = 0xF8;
 const PART_END: u8 = 0;
 /// A null part, which sorts last.
 const NULL_PART: u8 = 0xFF;
+const ONES: u64 = u64::from_ne_bytes([1; 8]);
 
 #[inline(always)]
 pub fn push_cell(body: &mut Vec<u8>, text: &str) {
@@ -54,7 +55,6 @@ pub fn text(cell: &[u8]) -> &str {
 /// Has the high bit set in each byte of `word` that is [`END`].
 #[inline(always)]
 fn ends_in(word: u64) -> u64 {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
     ((word & (ONES * 0x7F)) + ONES) & word & (ONES * 0x80)
 }
 
@@ -78,7 +78,7 @@ pub fn skip_equal(left: &mut Cells, right: &mut Cells) -> usize {
         let (own, other) = (u64::from_le_bytes(*own), u64::from_le_bytes(*other));
         let before_difference = (own ^ other).wrapping_sub(1) & !(own ^ other);
         let ends = ends_in(own) & before_difference;
-        cells += ((ends >> 7).wrapping_mul(u64::from_ne_bytes([1; 8])) >> 56) as usize;
+        cells += ((ends >> 7).wrapping_mul(ONES) >> 56) as usize;
         if ends != 0 {
             skipped_bytes = at + 8 - ends.leading_zeros() as usize / 8;
         }
@@ -104,7 +104,12 @@ pub fn push_key_part(key: &mut Vec<u8>, text: &str) {
     if text.is_empty() {
         key.push(NULL_PART);
     }
-    key.extend(text.bytes().map(|byte| byte.wrapping_add(1)));
+    let (words, rest) = text.as_bytes().as_chunks();
+    for word in words {
+        // No byte of UTF-8 carries into the next.
+        key.extend_from_slice(&(u64::from_ne_bytes(*word) + ONES).to_ne_bytes());
+    }
+    rest.iter().for_each(|byte| key.push(byte + 1));
     key.push(PART_END);
 }
 
