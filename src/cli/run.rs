@@ -86,12 +86,12 @@ fn run_job(args: &Args, globals: &Globals, destination: &Destination) -> Result<
         }
     })?;
 
-    let inputs: Vec<PathBuf> = input_paths(&plan).chain([job]).collect();
+    let inputs: Vec<PathBuf> = input_paths(&plan).chain([job.clone()]).collect();
     let mut output = Output::open(&destination.path)?;
     output.refuse_to_replace(&inputs)?;
-    let heading = compare(args, globals, &plan, &inputs, destination.format, &mut output).inspect_err(|error| {
-        destination.write_failure(&TableHeading::of_failure(&plan, error));
-    })?;
+    let heading = compare(args, globals, &plan, &inputs, destination.format, &mut output)
+        .map_err(|error| advise_folder(error, &plan, &job))
+        .inspect_err(|error| destination.write_failure(&TableHeading::of_failure(&plan, error)))?;
     let is_on_stdout = output.target().is_none() && destination.path != Path::new("/dev/null");
     output.publish()?;
     destination.announce(&heading, is_on_stdout);
@@ -120,8 +120,11 @@ fn compare(
         Format::Csv => report.write_csv(output),
     };
     // If the reader has seen enough, the verdict stands all the same.
-    written.or_else(|error| if error.kind() == ErrorKind::ClosedPipe { Ok(()) } else { Err::<(), Error>(error) })?;
+    written.or_else(|error| if error.kind() == ErrorKind::ClosedPipe { Ok(()) } else { Err(error) })?;
     heading.warnings.iter().cloned().chain(workspace.warning()).for_each(|warning| watcher.warn(warning));
+    if format == Format::Csv && !plan.include_row_samples {
+        watcher.warn("CSV holds only samples, and `output.include_row_samples` is false: the report lists nothing");
+    }
     watcher.finish();
 
     if globals.verbose {
@@ -153,6 +156,16 @@ fn input_paths(plan: &TablePlan) -> impl Iterator<Item = PathBuf> {
         Files::Pattern { folder, pattern } => glob::expand(folder, pattern).unwrap_or_default(),
         Files::Path(path) => vec![path.clone()],
     })
+}
+
+/// A pair config's paths start at its own folder, so it is easy to expect that of a table job too.
+fn advise_folder(error: Error, plan: &TablePlan, job: &Path) -> Error {
+    let (Some(folder), Files::Pattern { pattern, .. }) = (job.parent(), &plan.source.files) else { return error };
+    let is_found_in = |folder| glob::expand(folder, pattern).is_ok();
+    if error.kind() != ErrorKind::InputUnreadable || is_found_in(Path::new("")) || !is_found_in(folder) {
+        return error;
+    }
+    error.with_help(format!("a table job's paths start at the working directory: run it in {}", folder.display()))
 }
 
 /// A config that cannot be read does not say what its inputs are, and an error report must not replace one of them.

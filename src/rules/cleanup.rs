@@ -1,18 +1,20 @@
 //! The settings that apply to every cell before it is compared: trimming, case and the spellings of null.
 
+use std::sync::Arc;
+
 use bumpalo::Bump;
 use icu_casemap::CaseMapper;
 
 use crate::value::Cell;
 
-/// The global `compare` settings.
+/// The global `compare` settings. A clone is small, since each worker holds one for every column.
 #[derive(Clone, Debug)]
 pub struct Cleanup {
     trims: bool,
     ignores_case: bool,
-    nulls: Vec<String>,
+    nulls: Arc<[String]>,
     /// Whether a null spelling may start with this byte. Most cells are let through on that alone.
-    may_start_null: Box<[bool; 256]>,
+    may_start_null: Arc<[bool; 256]>,
 }
 
 impl Default for Cleanup {
@@ -27,8 +29,8 @@ impl Cleanup {
 
     /// An empty cell is null whether or not `nulls` says so.
     pub fn new(trims: bool, ignores_case: bool, nulls: &[impl AsRef<str>]) -> Cleanup {
-        let nulls: Vec<String> = nulls.iter().map(|null| null.as_ref().to_owned()).collect();
-        let mut may_start_null = Box::new([false; 256]);
+        let nulls: Arc<[String]> = nulls.iter().map(|null| null.as_ref().to_owned()).collect();
+        let mut may_start_null = [false; 256];
         for first in nulls.iter().filter_map(|null| null.chars().next()) {
             let cases =
                 if ignores_case { [fold_char(first), fold_char(first).to_ascii_uppercase()] } else { [first; 2] };
@@ -39,7 +41,7 @@ impl Cleanup {
         if ignores_case {
             may_start_null[0x80..].fill(true);
         }
-        Cleanup { trims, ignores_case, nulls, may_start_null }
+        Cleanup { trims, ignores_case, nulls, may_start_null: Arc::new(may_start_null) }
     }
 
     pub fn ignores_case(&self) -> bool {

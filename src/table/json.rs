@@ -2,9 +2,6 @@
 
 use std::io::Write;
 
-use serde::Serialize;
-use serde_json::{Value, json};
-
 use super::SIDE_NAMES;
 use super::heading::TableHeading;
 use super::report::{TableReport, send};
@@ -62,25 +59,19 @@ impl TableHeading {
 
     /// Writes the last line of NDJSON, whose type is `summary` or `error`.
     pub fn write_ndjson(&self, out: &mut dyn Write) -> Result<()> {
-        let line = json!({"type": if self.error.is_some() { "error" } else { "summary" }, "data": self});
-        send(out, &ascii(&format!("{line}\n")))
+        let kind = if self.error.is_some() { "error" } else { "summary" };
+        let data = serde_json::to_string(self).expect("its keys are strings");
+        send(out, &ascii(&format!("{{\"type\":\"{kind}\",\"data\":{data}}}\n")))
     }
 
     /// The indented document up to the value of `samples`, and from there on.
     fn around_samples(&self) -> (Vec<u8>, Vec<u8>) {
-        const MARK: &str = "\n  \"samples\": ";
-        let Value::Object(mut members) = to_value(self) else { unreachable!("a heading is a struct") };
-        let at = members.keys().position(|name| LAST_MEMBERS.contains(&name.as_str())).unwrap_or(members.len());
-        members.shift_insert(at, "samples".to_owned(), 0.into());
-        let text = format!("{:#}\n", Value::Object(members));
-        // A line break in a string is escaped, so this can only be the member.
-        let end = text.find(MARK).expect("it was just inserted") + MARK.len();
-        (ascii(&text[..end]), ascii(&text[end + 1..]))
+        let text = serde_json::to_string_pretty(self).expect("its keys are strings") + "\n";
+        // A line break in a string is escaped, so these can only be members of the heading itself.
+        let next = LAST_MEMBERS.iter().find_map(|name| text.find(&format!(",\n  \"{name}\": ")));
+        let (before, after) = text.split_at(next.unwrap_or(text.len() - "\n}\n".len()));
+        ([&ascii(before)[..], b",\n  \"samples\": "].concat(), ascii(after))
     }
-}
-
-fn to_value(value: &impl Serialize) -> Value {
-    serde_json::to_value(value).expect("its keys are strings")
 }
 
 /// JSON text with `\uXXXX` for all that is not printable ASCII or a line break.

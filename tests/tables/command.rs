@@ -101,6 +101,15 @@ fn without_samples_the_counts_stay() {
 }
 
 #[test]
+fn paths_start_at_the_working_directory_and_the_error_says_so() {
+    let (job, elsewhere) = (sample_job(), tempfile::TempDir::new().unwrap());
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_tieout"));
+    let done = command.arg("run").arg(job.path("job.yaml")).current_dir(&elsewhere).output().unwrap();
+    assert_eq!(done.status.code(), Some(2));
+    assert!(String::from_utf8(done.stderr).unwrap().contains("start at the working directory"));
+}
+
+#[test]
 fn progress_names_the_stages() {
     let stderr = sample_job().run(&["--progress"]).stderr;
     assert!(["right_index", "left_match", "finalization"].iter().all(|stage| stderr.contains(stage)), "{stderr}");
