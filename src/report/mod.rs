@@ -6,3 +6,11 @@ mod heading;
 
 pub use event::{Event, Row, RowName};
 pub use heading::{FileInfo, Heading, IndexSelection, RunInfo};
+
+mod events;
+mod order;
+pub mod pipeline;
+mod reconciliation;
+
+pub use events::Events;
+pub use reconciliation::Reconciliation;

@@ -5,7 +5,7 @@ use super::open::{File, Source};
 use super::record::Record;
 use super::row_id::{Checkpoints, RowId};
 use super::split::Split;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::simd;
 use crate::spill::{Sorted, Workspace};
 
@@ -59,18 +59,31 @@ impl<'s> Fetcher<'s> {
 
     #[inline]
     pub fn fetch(&mut self, id: RowId) -> Result<Record<'_>> {
+        let file = self.split_at(id);
+        self.record(file, id, file.input.mapping.bytes())
+    }
+
+    /// The bytes of a record, for [`Fetcher::read_copy`].
+    #[inline]
+    pub fn text_of(&mut self, id: RowId) -> Result<&[u8]> {
+        let file = self.split_at(id);
+        let span = self.split.spans.first().ok_or_else(|| file.input.changed())?;
+        Ok(&file.input.mapping.bytes()[self.split.range.start..][..span.end as usize])
+    }
+
+    #[inline(always)]
+    fn split_at(&mut self, id: RowId) -> &'s File {
         let (file, at) = self.place(id);
-        let text = file.input.mapping.bytes();
-        self.split.run(text, file.header.delimiter, at, at + 1);
+        self.split.run(file.input.mapping.bytes(), file.header.delimiter, at, at + 1);
         if let Some(sweep) = &mut self.sweep {
             sweep.touch(&file.input.mapping, self.split.range.clone());
         }
-        self.record(file, id, text)
+        file
     }
 
     /// The record `id`, from a copy of its [`Record::text`].
     #[inline]
-    pub fn from_copy<'a>(&'a mut self, id: RowId, text: &'a [u8]) -> Result<Record<'a>> {
+    pub fn read_copy<'a>(&'a mut self, id: RowId, text: &'a [u8]) -> Result<Record<'a>> {
         let (file, _) = self.place(id);
         self.split.run(text, file.header.delimiter, 0, 1);
         self.record(file, id, text)
@@ -85,9 +98,7 @@ impl<'s> Fetcher<'s> {
     #[inline(always)]
     fn record<'a>(&'a mut self, file: &'s File, id: RowId, text: &'a [u8]) -> Result<Record<'a>> {
         let raw = self.split.check_text(text);
-        let Some(span) = self.split.spans.first() else {
-            return Err(Error::failed("the file changed during the run").in_file(&file.input.path));
-        };
+        let span = self.split.spans.first().ok_or_else(|| file.input.changed())?;
         let (row, line) = self.checkpoints.locate(id, &mut self.checkpoint_hint);
         let text = self.split.text(raw);
         Ok(Record::new(file, text.fields(span), text.line(span), id, row, line))

@@ -86,8 +86,13 @@ impl Input {
         if self.stamp.is_none() || self.stamp == now() {
             return Ok(());
         }
+        Err(self.changed())
+    }
+
+    #[cold]
+    pub fn changed(&self) -> Error {
         let error = Error::failed("the file changed during the run").in_file(&self.path);
-        Err(error.with_help("run again once it is completely written"))
+        error.with_help("run again once it is completely written")
     }
 }
 

@@ -169,10 +169,16 @@ impl Source {
         RowId::at(self.files[0].base)
     }
 
-    /// Ranges for a sorter whose keys are this source's row ids, and that will hold about `bytes`.
+    /// No row of this source has a higher id.
+    pub fn last_id(&self) -> RowId {
+        RowId::at(self.files[0].base + self.bytes() + self.files.len() as u64)
+    }
+
+    /// Ranges for a sorter of about `bytes` whose keys are this source's row ids. It has half the parts that a sorter
+    /// may have, since there is one for each side.
     pub fn id_ranges(&self, workspace: &Workspace, bytes: u64) -> Ranges {
-        let end = RowId::at(self.files[0].base + self.bytes() + self.files.len() as u64);
-        Ranges::new(self.first_id().0, end.0, workspace.parts_for(bytes))
+        let parts = workspace.parts_for(bytes).min(workspace.budget.parts_max / 2);
+        Ranges::new(self.first_id().0, self.last_id().0, parts)
     }
 
     /// The number of the file that holds `id`.
@@ -184,6 +190,11 @@ impl Source {
     /// The data row that `id` is, from 1. The source must have been scanned.
     pub fn row_of(&self, id: RowId) -> u64 {
         self.checkpoints.get().expect("ids come from a scan").locate(id, &mut 0).0
+    }
+
+    /// The number of data rows. The source must have been scanned.
+    pub fn rows(&self) -> u64 {
+        self.checkpoints.get().expect("the source was scanned").rows
     }
 
     pub fn check_unchanged(&self) -> Result<()> {

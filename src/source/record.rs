@@ -56,6 +56,11 @@ impl<'a> Record<'a> {
         &self.file.shown_path
     }
 
+    /// The record's text, without the cell that staging put before it.
+    pub fn original_text(&self) -> &'a str {
+        if self.origin.is_some() { self.text.split_once(',').map_or("", |(_, cells)| cells) } else { self.text }
+    }
+
     /// The cell of the source's column at `column`; null if this record has none.
     #[inline(always)]
     pub fn cell(&self, column: usize, scratch: &'a Bump) -> Cell<'a> {

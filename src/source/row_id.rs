@@ -44,17 +44,20 @@ impl Checkpoint {
 
 /// The checkpoints of one source, in order.
 #[derive(Debug, Default)]
-pub(super) struct Checkpoints(pub Vec<Checkpoint>);
+pub(super) struct Checkpoints {
+    pub points: Vec<Checkpoint>,
+    pub rows: u64,
+}
 
 impl Checkpoints {
     /// The row number and line of `id`. `hint` remembers where the last lookup ended.
     #[inline]
     pub fn locate(&self, id: RowId, hint: &mut usize) -> (u64, u64) {
-        let is_before = |at: usize| self.0.get(at).is_some_and(|point| point.offset <= id.offset());
+        let is_before = |at: usize| self.points.get(at).is_some_and(|point| point.offset <= id.offset());
         if !is_before(*hint) || is_before(*hint + 1) {
-            *hint = self.0.partition_point(|point| point.offset <= id.offset()) - 1;
+            *hint = self.points.partition_point(|point| point.offset <= id.offset()) - 1;
         }
-        let point = self.0[*hint];
+        let point = self.points[*hint];
         (point.row + (id.0 >> STEP_BITS & STEP_MAX), point.line + (id.0 & STEP_MAX))
     }
 }

@@ -97,8 +97,9 @@ impl Source {
 
         let mut checkpoints = scan.checkpoints.into_inner().unwrap();
         checkpoints.sort_unstable_by_key(|point| point.offset);
-        self.checkpoints.get_or_init(|| Checkpoints(checkpoints));
-        Ok(scan.link.into_inner().unwrap().counts)
+        let counts = scan.link.into_inner().unwrap().counts;
+        self.checkpoints.get_or_init(|| Checkpoints { points: checkpoints, rows: counts.data_rows });
+        Ok(counts)
     }
 }
 

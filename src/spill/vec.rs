@@ -205,6 +205,13 @@ impl<'w, T: Pod> SpillVec<'w, T> {
 
     #[cold]
     fn sort_paged<K: Ord>(&mut self, key: impl Fn(&T) -> K) -> Result<()> {
+        let mut sorted_len = 1;
+        while sorted_len < self.len && key(&self.get(sorted_len - 1)?) <= key(&self.get(sorted_len)?) {
+            sorted_len += 1;
+        }
+        if sorted_len == self.len {
+            return Ok(());
+        }
         let mut run_len = self.capacity();
         for start in (0..self.len).step_by(run_len) {
             let len = run_len.min(self.len - start);

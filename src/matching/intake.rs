@@ -1,0 +1,87 @@
+//! What is learnt about a source while it is first read, and the checks that need all of its rows.
+
+use super::book::{Book, RowReader};
+use super::item::CurrencyId;
+use crate::error::{Error, Result};
+use crate::rules::DataQuality;
+use crate::rules::transaction::{DebitTally, Transaction};
+use crate::source::{Record, RowId};
+use crate::value::{Cell, CellKind};
+
+#[derive(Default)]
+pub struct Intake {
+    pub quality: DataQuality,
+    pub rounded_rows: u64,
+    debits: DebitTally,
+    /// One for each file, with `control_total`.
+    controls: Vec<Control>,
+}
+
+#[derive(Clone, Default)]
+struct Control {
+    sum: i128,
+    /// The first row, whose currency gives the total its scale.
+    first_row: Option<(RowId, CurrencyId)>,
+    total_row: Option<(u64, Vec<(String, CellKind)>)>,
+}
+
+impl Intake {
+    pub fn new(book: &Book) -> Intake {
+        let files = if book.plan.control_total { book.source.paths().len() } else { 0 };
+        Intake { controls: vec![Control::default(); files], ..Intake::default() }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, book: &Book, id: RowId, transaction: &Transaction, currency: CurrencyId) {
+        self.rounded_rows += u64::from(transaction.was_rounded);
+        self.debits.add(transaction.debit_sign);
+        if !self.controls.is_empty() {
+            let control = &mut self.controls[book.source.file_of(id)];
+            control.sum += i128::from(transaction.amount);
+            control.first_row.get_or_insert((id, currency));
+        }
+    }
+
+    pub fn add_total_row(&mut self, reader: &mut RowReader, record: &Record) {
+        if let Some(control) = self.controls.get_mut(reader.book.source.file_of(record.id)) {
+            control.total_row = Some((record.line, reader.total_cells(record)));
+        }
+    }
+
+    pub fn merge(&mut self, other: Intake) {
+        self.quality.merge(other.quality);
+        self.rounded_rows += other.rounded_rows;
+        self.debits.merge(other.debits);
+        for (own, other) in self.controls.iter_mut().zip(other.controls) {
+            own.sum += other.sum;
+            own.first_row = own.first_row.into_iter().chain(other.first_row).min();
+            own.total_row = own.total_row.take().or(other.total_row);
+        }
+    }
+
+    pub fn check(&self, book: &Book, currencies: &[String]) -> Result<()> {
+        let within_source = |error: Error| error.within(format_args!("source {:?}", book.plan.name));
+        self.debits.check(&book.plan.transaction).map_err(within_source)?;
+        let mut controls = self.controls.iter().zip(book.source.paths());
+        controls.try_for_each(|(control, path)| control.check(book, currencies).map_err(|error| error.in_file(path)))
+    }
+}
+
+impl Control {
+    fn check(&self, book: &Book, currencies: &[String]) -> Result<()> {
+        let Some((line, cells)) = &self.total_row else {
+            let error = Error::bad_row("there is no total row for `control_total` to check");
+            return Err(error.with_help("the file may be cut short; else check `footer_starts`"));
+        };
+        let cells: Vec<Cell> = cells.iter().map(|(text, kind)| Cell { text, kind: *kind }).collect();
+        let currency = &currencies[usize::from(self.first_row.map_or(0, |(_, currency)| currency))];
+        let total = book.reader().read_total(&cells, currency);
+        let total = i128::from(total.map_err(|error| error.within("the control total").at_line(*line))?);
+        if total == self.sum {
+            return Ok(());
+        }
+        let (sum, gap) = (self.sum, total - self.sum);
+        let message = format!("the control total is {total} minor units, but the rows add up to {sum}: {gap} apart");
+        Err(Error::bad_row(message).at_line(*line).with_help("a row is missing or altered; export the file again"))
+    }
+}

@@ -1,0 +1,97 @@
+//! Puts verdicts into the result's order, each with the text of any row that could not be read in that order.
+//!
+//! A result goes by left row, so those are read in one sweep, but their partners lie all over the right files. If
+//! most of a file is needed and it fits the budget, it is read at random. Otherwise the verdicts are first sorted
+//! by partner, the file is swept once, and each verdict takes a copy of its partner's record along.
+
+use std::sync::Mutex;
+
+use crate::error::Result;
+use crate::matching::Books;
+use crate::matching::kind::Kind;
+use crate::matching::verdict::{Extent, Log, Verdict};
+use crate::source::RowId;
+use crate::spill::{MIB, Ranges, Sorted, Sorter};
+
+/// A file this small may stay resident whatever is needed of it.
+const SMALL_SOURCE_BYTES: u64 = 16 * MIB as u64;
+/// A verdict of a pair as it is sorted, with its slot in the sort buffer.
+const VERDICT_BYTES: u64 = 32;
+
+pub struct Ordered<'w> {
+    /// By kind.
+    pub sections: Vec<Sorted<'w>>,
+    /// For each source, whether its scattered rows are read from the file rather than carried along.
+    pub is_resident: Vec<bool>,
+}
+
+pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
+    let workspace = books.workspace;
+    let mut room_bytes = workspace.budget.index_bytes.saturating_sub(2 * workspace.budget.sort_bytes) as u64;
+    let (mut is_resident, mut carried_rows, mut carried_bytes) = (Vec::new(), 0, 0);
+    for (at, book) in books.books.iter().enumerate() {
+        let (bytes, rows) = (book.source.bytes(), book.source.rows().max(1));
+        let needed: u64 = logs.iter().map(|log| log.scattered[at]).sum();
+        // The left side never stays resident for its size alone: memory must not grow with it.
+        let is_worth_it = bytes <= SMALL_SOURCE_BYTES || at > 0 && needed >= rows / 2;
+        is_resident.push(needed > 0 && is_worth_it && bytes <= room_bytes);
+        if is_resident[at] {
+            room_bytes -= bytes;
+        } else {
+            (carried_rows, carried_bytes) = (carried_rows + needed, carried_bytes + needed * (bytes / rows));
+        }
+    }
+
+    let extent_of = |kind: usize| logs.iter().fold(Extent::EMPTY, |all, log| all.merged(log.extents[kind]));
+    let extents: [Extent; Kind::COUNT] = std::array::from_fn(extent_of);
+    let records = extents.iter().map(|extent| extent.records).sum::<u64>().max(1);
+    let parts = workspace.parts_for(records * VERDICT_BYTES + carried_bytes) as u64;
+    let ranges =
+        extents.map(|extent| Ranges::new(extent.low, extent.high, (parts * extent.records / records) as usize));
+
+    let carried =
+        || books.books.iter().zip(&is_resident).filter(|(_, is_resident)| !**is_resident).map(|(book, _)| book);
+    let needing = |book: &&crate::matching::book::Book| {
+        logs.iter().any(|log| log.scattered[books.position_of(book.source.first_id())] > 0)
+    };
+    let low = carried().find(needing).map_or(0, |book| book.source.first_id().0);
+    let high = carried().rfind(needing).map_or(0, |book| book.source.last_id().0);
+    let by_partner = Ranges::new(low, high, workspace.parts_for(carried_rows * VERDICT_BYTES));
+
+    workspace.progress.begin("grouped_pass", None, carried_rows);
+    let new_sections = || ranges.map(|ranges| Sorter::new(workspace, ranges));
+    let mut workers = workspace.per_worker(|| (new_sections(), Sorter::new(workspace, by_partner)));
+    let tasks = if records < 4096 { 1 } else { logs.len() };
+    let logs = Mutex::new(logs);
+    workspace.spread(&mut workers, tasks, |(sections, by_partner), _| {
+        while let Some(log) = { logs.lock().unwrap().pop() } {
+            log.spool.for_each(|lead, body| match Verdict::read(body).0.scattered_row() {
+                Some(row) if carried_rows > 0 && !is_resident[books.position_of(row)] => {
+                    by_partner.push_with(row.0, size_of::<u64>() + body.len(), |out| {
+                        out.extend_from_slice(&lead.to_le_bytes());
+                        out.extend_from_slice(body);
+                    })
+                }
+                _ => sections[Verdict::kind_of(body)].push(lead, body),
+            })?;
+        }
+        Ok(())
+    })?;
+
+    let (mut sections, by_partner): (Vec<_>, Vec<_>) = workers.into_iter().unzip();
+    Sorted::from_sorters(by_partner)?.for_each_part(workspace, &mut sections, |sections, part| {
+        let mut fetchers: Vec<_> = books.books.iter().map(|book| book.source.sweeping_fetcher()).collect();
+        part.for_each(|row, request| {
+            let (lead, body) = request.split_first_chunk().expect("the lead was written first");
+            let text = fetchers[books.position_of(RowId(row))].text_of(RowId(row))?;
+            sections[Verdict::kind_of(body)].push_with(u64::from_le_bytes(*lead), body.len() + text.len(), |out| {
+                out.extend_from_slice(body);
+                out.extend_from_slice(text);
+            })
+        })
+    })?;
+
+    let mut by_worker: Vec<_> = sections.into_iter().map(IntoIterator::into_iter).collect();
+    let section = |_| Sorted::from_sorters(by_worker.iter_mut().filter_map(Iterator::next));
+    Ok(Ordered { sections: (0..Kind::COUNT).map(section).collect::<Result<_>>()?, is_resident })
+}
