@@ -46,11 +46,13 @@ enum Format {
     Json,
     Ndjson,
     Csv,
+    Html,
+    Xlsx,
 }
 
 impl Format {
     fn name(self) -> &'static str {
-        ["json", "ndjson", "csv"][self as usize]
+        ["json", "ndjson", "csv", "html", "xlsx"][self as usize]
     }
 
     fn from_extension(path: &Path) -> Option<Format> {
@@ -106,6 +108,9 @@ fn compare(
     format: Format,
     output: &mut Output,
 ) -> Result<TableHeading> {
+    if format == Format::Xlsx && output.is_terminal() {
+        return Err(Error::new(ErrorKind::Usage, "a terminal cannot show a workbook").with_help("add --out FILE.xlsx"));
+    }
     let workspace = Workspace::new(&args.resources.over(plan.resources.clone()))?;
     let watcher = args.progress.watch(workspace.progress(), inputs, &[output])?;
     let tables = Tables::open(plan, &workspace)?;
@@ -118,6 +123,8 @@ fn compare(
         Format::Json => report.write_json(output),
         Format::Ndjson => report.write_ndjson(output),
         Format::Csv => report.write_csv(output),
+        Format::Html => report.write_html(output),
+        Format::Xlsx => report.write_xlsx(output),
     };
     // If the reader has seen enough, the verdict stands all the same.
     written.or_else(|error| if error.kind() == ErrorKind::ClosedPipe { Ok(()) } else { Err(error) })?;

@@ -1,16 +1,36 @@
 //! Verdicts to bytes, one file a format.
+//!
+//! [`Reconciliation::write`] picks the writer. The JSON formats share `json_event` and `json_row`. CSV and the table
+//! share `flat`. The page and the workbook both show a `view`, which table jobs fill in too.
 
+mod aligned;
+mod csv;
 pub(crate) mod escape;
 mod event;
-mod heading;
-
-pub use event::{Event, Row, RowName};
-pub use heading::{FileInfo, Heading, IndexSelection, RunInfo};
-
 mod events;
+mod flat;
+mod format;
+mod heading;
+pub(crate) mod html;
+mod json;
+mod json_event;
+mod json_row;
+mod json_text;
+mod listing;
+mod ndjson;
 mod order;
+mod overview;
 pub mod pipeline;
 mod reconciliation;
+mod rows;
+mod table;
+pub(crate) mod view;
+pub(crate) mod workbook;
+mod xlsx;
 
+pub use event::{Event, Row, RowName};
 pub use events::Events;
+pub use format::Format;
+pub use heading::{FileInfo, Heading, IndexSelection, RunInfo};
+pub use json_text::RESULT_SCHEMA;
 pub use reconciliation::Reconciliation;

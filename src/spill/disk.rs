@@ -37,6 +37,11 @@ impl Disk {
         self.folder.get_or_init(|| folder::choose(self.requested_folder.as_deref())).as_ref().map_err(Error::clone)
     }
 
+    /// For a library that makes its own temporary files.
+    pub fn folder_path(&self) -> Result<&std::path::Path> {
+        Ok(&self.folder()?.path)
+    }
+
     /// A new file that only this process can reach, and that vanishes with it.
     pub fn create(&self) -> Result<File> {
         let file = tempfile::tempfile_in(&self.folder()?.path).map_err(|cause| self.fault("create", cause))?;

@@ -9,18 +9,21 @@
 mod csv;
 mod decide;
 mod heading;
+mod html;
 mod job;
 mod json;
 mod judge;
 mod layout;
 mod names;
 mod order;
+mod overview;
 mod packed;
 pub mod plan;
 mod read;
 mod repeats;
 mod report;
 mod sample;
+mod xlsx;
 
 pub use heading::{
     ColumnStats, Details, ErrorCode, ErrorDetails, FiltersApplied, SkippedRows, Summary, TableHeading,

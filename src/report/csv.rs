@@ -1,0 +1,197 @@
+//! `csv`: one line for each pair, open row or member of a group, and the summary last.
+
+use std::io::Write;
+
+use super::escape::{push_csv_cell, push_integer};
+use super::flat::{Alternative, push_ids};
+use super::format::send;
+use super::json_text::push_score;
+use super::{Event, Events, Heading, Row, RowName};
+use crate::error::Result;
+use crate::matching::kind::Kind;
+use crate::matching::summary::{Money, Summary};
+
+const HEADER: &str = "type,left_id,left_date,left_amount_minor,left_ref,left_name,left_currency,\
+    right_id,right_date,right_amount_minor,right_ref,right_name,right_currency,\
+    diff_minor,days_diff,source,reference,dup_count,\
+    total_left,total_right,matched,unmatched_left,unmatched_right,amount_diff_count,timing_diff_count,duplicate_count,\
+    match_rate_pct,matched_amount_left,matched_amount_right,unmatched_amount_left,unmatched_amount_right,\
+    amount_diff_total,total_discrepancy,reconciled_rate_pct,\
+    financial_field,financial_actual,financial_expected,financial_diff_minor,financial_status,\
+    group_id,pass,score,near,candidates,reason\n";
+
+pub(super) fn write(heading: &Heading, events: &mut Events, out: &mut dyn Write) -> Result<()> {
+    send(out, HEADER.as_bytes())?;
+    let ids = Ids::new(heading.sources.iter().map(String::as_str));
+    events
+        .render_lines(|event, alternative, out| push_event(out, event, alternative, ids), |block| send(out, block))?;
+    send(out, &summary_lines(&heading.summary))
+}
+
+/// Writes ids, which need no care unless the name of a source does.
+#[derive(Clone, Copy)]
+pub(super) struct Ids {
+    are_plain: bool,
+}
+
+impl Ids {
+    pub fn new<'a>(sources: impl IntoIterator<Item = &'a str>) -> Ids {
+        let is_plain = |source: &str| {
+            let mut cell = Vec::new();
+            push_csv_cell(&mut cell, source);
+            !source.is_empty() && cell == source.as_bytes()
+        };
+        Ids { are_plain: sources.into_iter().all(is_plain) }
+    }
+
+    #[inline(always)]
+    pub fn push(self, out: &mut Vec<u8>, names: &[RowName<'_>]) {
+        let start = out.len();
+        push_ids(out, names, |out, source| out.extend_from_slice(source.as_bytes()));
+        if !self.are_plain {
+            escape_from(out, start);
+        }
+    }
+}
+
+#[cold]
+fn escape_from(out: &mut Vec<u8>, start: usize) {
+    let cell = out.split_off(start);
+    push_csv_cell(out, &String::from_utf8_lossy(&cell));
+}
+
+/// Starts as many cells, all but the last of which stay empty.
+#[inline(always)]
+fn skip<const CELLS: usize>(out: &mut Vec<u8>) {
+    out.extend_from_slice(&[b','; CELLS]);
+}
+
+#[inline(always)]
+pub(super) fn text_cell(out: &mut Vec<u8>, text: &str) {
+    out.push(b',');
+    push_csv_cell(out, text);
+}
+
+#[inline(always)]
+fn number_cell(out: &mut Vec<u8>, number: Option<impl itoa::Integer>) {
+    out.push(b',');
+    if let Some(number) = number {
+        push_integer(out, number);
+    }
+}
+
+#[inline]
+fn push_event(out: &mut Vec<u8>, event: &Event<'_>, alternative: Alternative, ids: Ids) {
+    out.extend_from_slice(event.kind.name().as_bytes());
+    for half in event.halves() {
+        match half {
+            Some(row) => push_row(out, row, ids),
+            None => skip::<6>(out),
+        }
+    }
+    number_cell(out, event.shown_diff_minor());
+    number_cell(out, event.shown_days_diff());
+    if event.member.is_some() || event.check.is_some() {
+        push_group_and_check(out, event, alternative);
+    } else {
+        skip::<25>(out);
+    }
+    out.push(b',');
+    out.extend_from_slice(event.pass.unwrap_or("").as_bytes());
+    if event.score.is_none() && event.near.is_none() && event.candidates.is_empty() && event.reason.is_none() {
+        return out.extend_from_slice(b",,,,\n");
+    }
+    out.push(b',');
+    if let Some(score) = event.score {
+        push_score(out, score);
+    }
+    for names in [event.near.as_slice(), event.candidates] {
+        out.push(b',');
+        ids.push(out, names);
+    }
+    text_cell(out, event.reason.map_or("", |reason| reason.name()));
+    out.push(b'\n');
+}
+
+#[inline]
+fn push_row(out: &mut Vec<u8>, row: &Row<'_>, ids: Ids) {
+    out.push(b',');
+    push_id_date_amount(out, row, ids);
+    text_cell(out, row.transaction.reference);
+    text_cell(out, row.transaction.name);
+    text_cell(out, row.transaction.currency);
+}
+
+#[inline(always)]
+pub(super) fn push_id_date_amount(out: &mut Vec<u8>, row: &Row<'_>, ids: Ids) {
+    ids.push(out, &[row.name]);
+    out.push(b',');
+    row.transaction.date.write_rfc3339_seconds(out);
+    number_cell(out, Some(row.transaction.amount));
+}
+
+/// The cells from `source` to `group_id`.
+fn push_group_and_check(out: &mut Vec<u8>, event: &Event<'_>, alternative: Alternative) {
+    let is_duplicate = event.kind == Kind::Duplicate;
+    let names_source = is_duplicate || event.kind == Kind::Offset || event.check.is_some();
+    text_cell(out, if names_source { event.row.name.source } else { "" });
+    text_cell(out, if is_duplicate || event.kind == Kind::AmbiguousGroup { event.group_key() } else { "" });
+    number_cell(out, event.member.filter(|_| is_duplicate).map(|member| member.count));
+    skip::<16>(out);
+    match event.check {
+        Some(check) => {
+            text_cell(out, check.field);
+            [check.actual, check.expected, check.diff_minor].into_iter().for_each(|n| number_cell(out, Some(n)));
+            text_cell(out, check.status.name());
+        }
+        None => skip::<5>(out),
+    }
+    out.push(b',');
+    if event.member.is_some() {
+        event.push_group_id(out, alternative);
+    }
+}
+
+fn summary_lines(summary: &Summary) -> Vec<u8> {
+    let mut out = Vec::new();
+    for (currency, money) in &summary.by_currency {
+        out.extend_from_slice(b"currency_summary");
+        skip::<5>(&mut out);
+        text_cell(&mut out, currency);
+        skip::<20>(&mut out);
+        push_money(&mut out, money);
+        skip::<12>(&mut out);
+        out.push(b'\n');
+    }
+    out.extend_from_slice(b"summary");
+    skip::<17>(&mut out);
+    let counts = [
+        summary.total_left,
+        summary.total_right,
+        summary.matched,
+        summary.unmatched_left,
+        summary.unmatched_right,
+        summary.amount_diff_count,
+        summary.timing_diff_count,
+        summary.duplicate_count,
+    ];
+    counts.into_iter().for_each(|count| number_cell(&mut out, Some(count)));
+    text_cell(&mut out, &format!("{:.2}", summary.match_rate_pct));
+    push_money(&mut out, &summary.money);
+    text_cell(&mut out, &format!("{:.2}", summary.reconciled_rate_pct));
+    skip::<11>(&mut out);
+    out.push(b'\n');
+    out
+}
+
+fn push_money(out: &mut Vec<u8>, money: &Money) {
+    let sums = [
+        money.matched_amount_left,
+        money.matched_amount_right,
+        money.unmatched_amount_left,
+        money.unmatched_amount_right,
+        money.amount_diff_total,
+        money.total_discrepancy,
+    ];
+    sums.into_iter().for_each(|sum| number_cell(out, sum));
+}
