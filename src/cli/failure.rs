@@ -121,7 +121,7 @@ impl Failure {
             Diagnostic { code, category, message, details, suggestions: error.help().into_iter().collect() };
         let schema = "reconify.engine.diagnostic.v1";
         let report = ErrorReport { error: message, code: short_code, ok: false, schema, diagnostic };
-        serde_json::to_string(&report).expect("its keys are strings") + "\n"
+        terminal::printable_json(serde_json::to_string(&report).expect("its keys are strings")) + "\n"
     }
 }
 

@@ -36,7 +36,7 @@ pub fn man(_: ManArgs) -> Outcome {
         top.render_name_section(&mut page)?;
         top.render_synopsis_section(&mut page)?;
         top.render_options_section(&mut page)?;
-        top.render_extra_section(&mut page)?;
+        render_examples(&command, ".SH", &mut page);
         command.get_subcommands().try_for_each(|command| render_command(command, &mut page))
     };
     render().map_err(|cause| Error::io("write the manual page", cause))?;
@@ -54,8 +54,16 @@ fn render_command(command: &Command, page: &mut Vec<u8>) -> std::io::Result<()> 
     man.render_synopsis_section(&mut sections)?;
     man.render_description_section(&mut sections)?;
     man.render_options_section(&mut sections)?;
-    man.render_extra_section(&mut sections)?;
     page.extend(format!(".SH \"{}\"\n", command.get_bin_name().unwrap_or_default().to_uppercase()).bytes());
     page.extend(String::from_utf8_lossy(&sections).replace("\n.SH ", "\n.SS ").bytes());
+    render_examples(command, ".SS", page);
     Ok(())
+}
+
+/// Unfilled, so that each command stays on its line.
+fn render_examples(command: &Command, heading: &str, page: &mut Vec<u8>) {
+    let text = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let lines = text.lines().skip_while(|line| line.starts_with("Example"));
+    let lines: String = lines.map(|line| format!("\\&{}\n", line.replace('\\', "\\e").replace('-', "\\-"))).collect();
+    page.extend(format!("{heading} EXAMPLES\n.nf\n{lines}.fi\n").bytes());
 }

@@ -4,16 +4,24 @@
 
 mod failure;
 mod globals;
+mod inputs;
 mod manual;
 mod output;
+mod parse;
 mod process;
 mod progress;
+mod reconcile;
 mod resources;
+mod result_schema;
 mod rules_list;
+mod rules_sample;
 mod rules_test;
 mod run;
+mod schema;
+mod summary;
 mod terminal;
 mod validate;
+mod verdict;
 
 use std::process::ExitCode;
 
@@ -44,13 +52,16 @@ Exit codes:
 
 #[derive(Subcommand)]
 enum Command {
+    Reconcile(Box<reconcile::Args>),
     Run(run::Args),
+    Parse(parse::Args),
     /// Write and check configs
     #[command(subcommand, after_help = "Example:\n  tieout config validate -c tieout.yaml")]
     Config(ConfigCommand),
     /// List and try the standardizers
     #[command(subcommand, after_help = "Example:\n  tieout rules test --rule name -- 'DR JANE MCDONALD'")]
     Rules(RulesCommand),
+    Schema(schema::Args),
     Completions(manual::CompletionsArgs),
     Man(manual::ManArgs),
 }
@@ -58,6 +69,7 @@ enum Command {
 #[derive(Subcommand)]
 enum ConfigCommand {
     Validate(validate::Args),
+    Schema(schema::ConfigArgs),
 }
 
 #[derive(Subcommand)]
@@ -82,9 +94,13 @@ fn run(command: Command, globals: &Globals) -> Outcome {
     process::prepare(if matches!(command, Command::Run(_)) { run::ERROR_EXIT_CODE } else { 1 });
     match command {
         Command::Run(args) => run::run(args, globals),
+        Command::Reconcile(args) => reconcile::run(*args, globals),
+        Command::Parse(args) => parse::run(args, globals),
         Command::Config(ConfigCommand::Validate(args)) => validate::run(args, globals),
         Command::Rules(RulesCommand::List(args)) => rules_list::run(args, globals),
         Command::Rules(RulesCommand::Test(args)) => rules_test::run(args, globals),
+        Command::Config(ConfigCommand::Schema(args)) => schema::run_for_config(args),
+        Command::Schema(args) => schema::run(args),
         Command::Completions(args) => manual::completions(args),
         Command::Man(args) => manual::man(args),
     }

@@ -7,21 +7,21 @@
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Write};
 use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 use tieout::{Error, Result};
 
 use super::failure::usage_error;
-use super::process;
+use super::{process, terminal};
 
 /// Dropped before it is published, it leaves no trace.
 pub struct Output {
     file: File,
     /// As the user wrote it, for messages.
     name: String,
-    /// The regular file that is written to or will be replaced.
+    /// What is written to or will be replaced. A terminal or `/dev/null` is `None`: it can be shared.
     existing: Option<Metadata>,
     pending: Option<Pending>,
 }
@@ -46,7 +46,12 @@ impl Output {
 
     fn try_open(path: &Path, name: String) -> io::Result<Output> {
         let direct = |file: File, name| {
-            Ok(Output { existing: Some(file.metadata()?).filter(Metadata::is_file), file, name, pending: None })
+            Ok(Output {
+                existing: Some(file.metadata()?).filter(|found| !found.file_type().is_char_device()),
+                file,
+                name,
+                pending: None,
+            })
         };
         let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         // `/dev/stdout` may lead to a file that the shell has opened to append to.
@@ -81,7 +86,7 @@ impl Output {
 
     /// Fails if this output is one of `inputs`, under whatever name. `-` among them is standard input.
     pub fn refuse_to_replace<P: AsRef<Path>>(&self, inputs: impl IntoIterator<Item = P>) -> Result<()> {
-        let Some(existing) = &self.existing else { return Ok(()) };
+        let Some(existing) = self.existing.as_ref().filter(|found| found.is_file()) else { return Ok(()) };
         let is_this = |input: &P| {
             let path = if input.as_ref() == Path::new("-") { Path::new("/dev/stdin") } else { input.as_ref() };
             fs::metadata(path).is_ok_and(|found| is_same_file(existing, &found))
@@ -94,15 +99,9 @@ impl Output {
 
     /// Fails if both would write the same file, or both the same stream.
     pub fn refuse_to_share(&self, other: &Output) -> Result<()> {
-        let is_shared = match (self.target(), other.target()) {
-            (Some(own), Some(other)) => own == other,
-            _ => self.name == other.name && self.name != "/dev/null",
-        } || self
-            .existing
-            .as_ref()
-            .zip(other.existing.as_ref())
-            .is_some_and(|(own, other)| is_same_file(own, other));
-        if is_shared {
+        let files = self.existing.as_ref().zip(other.existing.as_ref());
+        let has_same_target = self.target().is_some() && self.target() == other.target();
+        if has_same_target || files.is_some_and(|(own, other)| is_same_file(own, other)) {
             return Err(usage_error(format!("two outputs go to {}", self.name)).with_help("give each its own file"));
         }
         Ok(())
@@ -124,7 +123,7 @@ impl Output {
 
     /// Writes `value` as indented JSON and a line end.
     pub fn put_json(&mut self, value: &impl serde::Serialize) -> Result<()> {
-        self.put(serde_json::to_string_pretty(value).expect("its keys are strings") + "\n")
+        self.put(json_text(value))
     }
 
     /// Names the file now, for a log that is read while it grows.
@@ -159,6 +158,11 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// Indented, with a line end. The control characters that JSON allows in a string are escaped as well.
+pub fn json_text(value: &impl serde::Serialize) -> String {
+    terminal::printable_json(serde_json::to_string_pretty(value).expect("its keys are strings")) + "\n"
 }
 
 fn is_same_file(one: &Metadata, other: &Metadata) -> bool {

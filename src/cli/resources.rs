@@ -3,7 +3,9 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use tieout::spill::Resources;
+use tieout::spill::{Resources, Workspace};
+
+use super::{process, terminal};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Resources")]
@@ -27,4 +29,12 @@ impl ResourceArgs {
         resources.threads = self.threads.or(resources.threads).and_then(NonZeroUsize::new).map(NonZeroUsize::get);
         resources
     }
+}
+
+/// What the run has taken, for `--verbose`.
+pub fn note_usage(workspace: &Workspace) {
+    let mib = |bytes: u64| bytes.div_ceil(1 << 20);
+    let memory = process::memory_bytes("VmHWM").map(|bytes| format!("peak memory: {} MiB, ", mib(bytes)));
+    let disk_mib = mib(workspace.usage().temp_disk_bytes);
+    terminal::note(format_args!("{}temporary files: {disk_mib} MiB", memory.unwrap_or_default()));
 }

@@ -159,10 +159,7 @@ fn note_summary(TableHeading { summary, .. }: &TableHeading) {
 
 /// The files that the job will read. A pattern that finds none is reported when the job opens it.
 fn input_paths(plan: &TablePlan) -> impl Iterator<Item = PathBuf> {
-    [&plan.source, &plan.target].into_iter().flat_map(|side| match &side.files {
-        Files::Pattern { folder, pattern } => glob::expand(folder, pattern).unwrap_or_default(),
-        Files::Path(path) => vec![path.clone()],
-    })
+    [&plan.source, &plan.target].into_iter().flat_map(|side| side.files.expand().unwrap_or_default())
 }
 
 /// A pair config's paths start at its own folder, so it is easy to expect that of a table job too.

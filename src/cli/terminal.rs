@@ -20,7 +20,7 @@ pub fn has_json_errors() -> bool {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for letter in text.chars() {
-        if letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if is_disruptive(letter) {
             shown.extend(letter.escape_default());
         } else {
             shown.push(letter);
@@ -29,7 +29,20 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// The same for text of several lines. Each gets a line end.
+/// Escapes what a JSON writer leaves as it is, and a terminal would act on.
+pub fn printable_json(json: String) -> String {
+    let needs_escape = |letter: char| letter > '~' && is_disruptive(letter);
+    if !json.contains(needs_escape) {
+        return json;
+    }
+    json.chars().map(|it| if needs_escape(it) { format!("\\u{:04x}", u32::from(it)) } else { it.into() }).collect()
+}
+
+fn is_disruptive(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// [`printable`] for text of several lines. Each gets a line end.
 pub fn printable_lines(text: impl Display) -> String {
     text.to_string().split('\n').map(|line| printable(line) + "\n").collect()
 }
@@ -37,6 +50,15 @@ pub fn printable_lines(text: impl Display) -> String {
 /// Writes one or more lines to standard error. A run does not fail because nobody reads them.
 pub fn note(text: impl Display) {
     let _ = std::io::stderr().write_all(printable_lines(text).as_bytes());
+}
+
+/// One line, in green or yellow where colour is welcome.
+pub fn note_verdict(is_good: bool, text: impl Display) {
+    if !is_watched() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        return note(text);
+    }
+    let colour = if is_good { 32 } else { 33 };
+    let _ = writeln!(std::io::stderr(), "\x1b[1;{colour}m{}\x1b[0m", printable(&text.to_string()));
 }
 
 pub fn warn(text: impl Display) {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use super::glob;
 use super::header::{self, Header, Wanted};
 use super::input::Input;
 use super::row_id::{Checkpoints, OFFSET_MAX, RowId};
@@ -51,10 +50,7 @@ impl Source {
     pub fn open_all(requests: &[SourceRequest], workspace: &Workspace) -> Result<Vec<Source>> {
         let mut paths: Vec<(usize, PathBuf)> = Vec::new();
         for (at, request) in requests.iter().enumerate() {
-            let found = match request.files {
-                Files::Pattern { folder, pattern } => glob::expand(folder, pattern),
-                Files::Path(path) => Ok(vec![path.clone()]),
-            };
+            let found = request.files.expand();
             let found = found.map_err(|error| error.within(format_args!("source {:?}", request.name)))?;
             paths.extend(found.into_iter().map(|path| (at, path)));
         }

@@ -16,6 +16,20 @@ pub enum Files {
     Pattern { folder: PathBuf, pattern: String },
     /// This very file; `-` is standard input.
     Path(PathBuf),
+    /// These very files, in this order.
+    List(Vec<PathBuf>),
+}
+
+impl Files {
+    /// The files in the order in which they are read. Having none is an error.
+    pub fn expand(&self) -> crate::Result<Vec<PathBuf>> {
+        match self {
+            Files::Pattern { folder, pattern } => super::glob::expand(folder, pattern),
+            Files::Path(path) => Ok(vec![path.clone()]),
+            Files::List(paths) if paths.is_empty() => Err(crate::Error::config("the list of files is empty")),
+            Files::List(paths) => Ok(paths.clone()),
+        }
+    }
 }
 
 /// What a file holds, once it is unpacked.

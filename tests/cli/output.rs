@@ -1,0 +1,76 @@
+//! What `--out` may be, and what it keeps.
+
+use std::fs::{self, Permissions};
+use std::io::Read;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use crate::common::{Folder, Ran, rows};
+
+#[test]
+fn an_input_or_the_config_is_never_overwritten_under_any_name() {
+    let folder = Folder::with_books(2);
+    symlink("bank.csv", folder.path("soft")).unwrap();
+    fs::hard_link(folder.path("ledger.csv"), folder.path("hard")).unwrap();
+    for flag in ["--out", "--rejects", "--progress-out"] {
+        for name in ["./bank.csv", "tieout.yaml", "soft", "hard"] {
+            folder.run(&format!("reconcile {flag} {name}")).fails(2, &[]);
+        }
+    }
+    folder.shell("tieout reconcile >> bank.csv").fails(2, &["overwrite bank.csv"]);
+    folder.shell("tieout reconcile --left-file - -o bank.csv < bank.csv").fails(2, &["overwrite"]);
+    assert_eq!([folder.read("bank.csv"), folder.read("ledger.csv")], [rows(2), rows(2)]);
+}
+
+#[test]
+fn two_outputs_cannot_share_a_file() {
+    let folder = Folder::with_books(1);
+    for flags in ["-o a --rejects ./a", "-o a --progress-out a", "--rejects -", "--rejects /dev/stdout"] {
+        folder.run(&format!("reconcile {flags}")).fails(2, &["two outputs"]);
+    }
+    assert!(!folder.path("a").exists());
+}
+
+#[test]
+fn a_replaced_file_keeps_its_mode_and_a_new_one_follows_the_umask() {
+    let folder = Folder::with_books(1);
+    let mode = |name| fs::metadata(folder.path(name)).unwrap().permissions().mode() & 0o777;
+    fs::set_permissions(folder.write("old.json", "").path("old.json"), Permissions::from_mode(0o640)).unwrap();
+    folder.shell("umask 022; tieout reconcile -o old.json; umask 077; tieout reconcile -o new.json").exits(0);
+    assert_eq!((mode("old.json"), mode("new.json")), (0o640, 0o600));
+    assert_eq!(folder.read("old.json"), folder.read("new.json"));
+    assert_eq!(folder.names(), ["bank.csv", "ledger.csv", "new.json", "old.json", "tieout.yaml"]);
+}
+
+#[test]
+fn a_symbolic_link_is_followed_even_to_a_file_that_is_not_there_yet() {
+    let folder = Folder::with_books(1);
+    folder.write("results/keep", "");
+    symlink("results/march.json", folder.path("latest.json")).unwrap();
+    for _ in 0..2 {
+        folder.run("reconcile -o latest.json").exits(0);
+        assert!(folder.path("latest.json").is_symlink());
+        assert_eq!(folder.read_json("results/march.json")["pair"], "main");
+    }
+}
+
+#[test]
+fn devices_and_pipes_are_written_directly() {
+    let folder = Folder::with_books(1);
+    let result = folder.run("reconcile").stdout;
+    assert_eq!(folder.run("reconcile -o /dev/null").exits(0).stdout, "");
+    assert_eq!(folder.shell("mkfifo pipe; cat pipe & tieout reconcile -o pipe > /dev/null; wait").stdout, result);
+    folder.write("log", "before\n").shell("tieout reconcile -o /dev/stdout >> log").exits(0);
+    assert_eq!(folder.read("log"), format!("before\n{result}"));
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly_and_keeps_the_verdict() {
+    let folder = Folder::with_books(2_000);
+    folder.append("bank.csv", "2026-03-02,1.00,X,a\n");
+    for (arguments, code) in [("reconcile", 0), ("parse --source bank", 0), ("reconcile --fail-if-unmatched", 3)] {
+        let mut child = folder.command(arguments).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let ran = Ran::from(child.wait_with_output().unwrap()).exits(code);
+        assert_eq!(ran.stderr.is_empty(), code == 0, "{}", ran.stderr);
+    }
+}
