@@ -56,7 +56,8 @@ impl<'b, 'w> Events<'b, 'w> {
     pub fn for_each(&mut self, kind: Kind, mut each: impl FnMut(&Event) -> Result<()>) -> Result<()> {
         let section = std::mem::take(&mut self.ordered.sections[kind as usize]);
         let mut teller = Teller::new(self);
-        pipeline::for_each_page(self.workspace(), section, piece_of, |page| teller.tell(kind, &page, &mut each))
+        pipeline::for_each_page(self.workspace(), section, piece_of, |page| teller.tell(kind, &page, &mut each))?;
+        self.books.check_unchanged()
     }
 
     /// Encodes the events of `kind` on all workers, and hands `write` the bytes in order.
@@ -77,7 +78,9 @@ impl<'b, 'w> Events<'b, 'w> {
                 output.end_record()
             })
         };
-        pipeline::render_in_order(self.workspace(), section, piece_of, &mut tellers, render, write)
+        pipeline::render_in_order(self.workspace(), section, piece_of, &mut tellers, render, write)?;
+        // Rows are read again to be shown. A result that may show other rows than were matched must not be finished.
+        self.books.check_unchanged()
     }
 }
 
