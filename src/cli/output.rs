@@ -41,10 +41,11 @@ impl Output {
     /// `-` is standard output. Open it before the run, so that a place that cannot be written fails at once.
     pub fn open(path: &Path) -> Result<Output> {
         let name = if path == Path::new("-") { "standard output".to_owned() } else { path.display().to_string() };
-        Output::try_open(path, name.clone()).map_err(|cause| Error::io(format_args!("write {name}"), cause))
+        Output::try_open(path, name.clone(), create_unnamed)
+            .map_err(|cause| Error::io(format_args!("write {name}"), cause))
     }
 
-    fn try_open(path: &Path, name: String) -> io::Result<Output> {
+    fn try_open(path: &Path, name: String, create_unnamed: fn(&Path, u32) -> Option<File>) -> io::Result<Output> {
         let direct = |file: File, name| {
             Ok(Output {
                 existing: Some(file.metadata()?).filter(|found| !found.file_type().is_char_device()),
@@ -203,4 +204,27 @@ fn link_to(file: &File) -> PathBuf {
 fn under_hidden_name<T>(folder: &Path, create: impl Fn(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
     let create = |name: &Path| process::remove_on_signal(name).and_then(|()| create(name));
     Ok(tempfile::Builder::new().prefix(".tieout-").suffix(".part").rand_bytes(12).make_in(folder, create)?.into_parts())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_unnamed_files_a_hidden_one_stands_in_and_goes_away() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out.json");
+        fs::write(&path, "earlier").unwrap();
+        let state = || (fs::read_to_string(&path).unwrap(), fs::read_dir(folder.path()).unwrap().count());
+        let written = || {
+            let mut output = Output::try_open(&path, String::new(), |_, _| None).unwrap();
+            output.put("later").map(|()| output).unwrap()
+        };
+        let abandoned = written();
+        assert_eq!(state(), ("earlier".to_owned(), 2));
+        drop(abandoned);
+        assert_eq!(state(), ("earlier".to_owned(), 1));
+        written().publish().unwrap();
+        assert_eq!(state(), ("later".to_owned(), 1));
+    }
 }

@@ -178,6 +178,9 @@ impl Outputs {
         let has_audit_file = is_audited && !format.holds_run_info() && result.target().is_some();
         let mut audit_path = args.out.clone().into_os_string();
         audit_path.push(".audit.json");
+        if !has_audit_file && Path::new(&audit_path).exists() {
+            terminal::warn(format_args!("{} is from an earlier run, and will not fit this one", audit_path.display()));
+        }
         let audit = has_audit_file.then(|| Output::open(audit_path.as_ref())).transpose()?;
         let outputs = Outputs { result, rejects: args.rejects.as_deref().map(Output::open).transpose()?, audit };
         let all = outputs.all();

@@ -72,7 +72,7 @@ pub fn subjects(config_path: &Path, name: Option<&str>) -> Result<Vec<Subject>> 
         let config = document.to_pairs()?;
         for name in name.map_or_else(|| config.source_names(), |name| vec![name]) {
             let plan = config.source(name)?;
-            let amounts = plan.transaction.amount_format.clone();
+            let amounts = plan.transaction.amount_format;
             subjects.push(Subject {
                 name: plan.name,
                 files: plan.files,

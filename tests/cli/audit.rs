@@ -42,6 +42,7 @@ fn a_format_without_room_gets_the_record_beside_it() {
     let info = &folder.run(&format!("reconcile {FIXED}")).json()["run_info"];
     assert_eq!(&folder.read_json("out.csv.audit.json"), info);
     folder.run(&format!("reconcile {FIXED} --format table")).exits(0).says(&[&format!("audit: {info}")]);
+    folder.run("reconcile -o out.csv").exits(0).says(&["warning: out.csv.audit.json is from an earlier run"]);
 }
 
 #[test]

@@ -4,7 +4,8 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::process::Child;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
 
 use crate::common::{Folder, Ran, config, rows};
 
@@ -23,6 +24,20 @@ fn assert_untouched(folder: &Folder) {
     assert_eq!(fs::read_dir(folder.path("spill")).unwrap().count(), 0);
 }
 
+/// Tests that run in the background or under `nohup` ignore some signals, and would pass that on.
+#[allow(unsafe_code)]
+fn hearing_signals(mut command: Command) -> Command {
+    // SAFETY: between fork and exec this calls only `signal`, which is async-signal-safe.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            libc::signal(libc::SIGHUP, libc::SIG_DFL);
+            Ok(())
+        });
+    }
+    command
+}
+
 /// A run that has opened its output and the bank's file, and has begun to copy the ledger from a pipe.
 struct Held {
     child: Child,
@@ -32,7 +47,7 @@ struct Held {
 impl Held {
     fn start(folder: &Folder, flags: &str) -> Held {
         let arguments = format!("reconcile --right-file pipe --spill-dir spill -o out.json --threads 1 {flags}");
-        let child = folder.command(&arguments).spawn().unwrap();
+        let child = hearing_signals(folder.command(&arguments)).spawn().unwrap();
         let mut pipe = File::options().write(true).open(folder.path("pipe")).unwrap();
         // More than a pipe holds, so that the run has read some of it by the time that this returns.
         pipe.write_all(rows(5_000).as_bytes()).unwrap();
@@ -101,7 +116,7 @@ fn an_input_that_shrinks_fails_the_run() {
     let folder = books_with_an_earlier_result(5_000);
     let held = Held::start(&folder, "");
     folder.write("bank.csv", rows(1));
-    held.release().fails(1, &["changed during the run"]);
+    held.release().fails(1, &["shrank or changed during the run"]);
     assert_untouched(&folder);
 }
 
