@@ -8,6 +8,10 @@ pub mod error;
 
 pub mod index;
 
+pub mod explain;
+
+pub mod infer;
+
 pub mod matching;
 
 pub mod progress;

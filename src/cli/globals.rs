@@ -82,4 +82,9 @@ impl TextOrJson {
     pub fn is_json(flag: Option<TextOrJson>, globals: &Globals) -> bool {
         flag.map_or(globals.agent, |format| format == TextOrJson::Json)
     }
+
+    /// The same for a document that scripts read: without the flag, text goes only to a terminal.
+    pub fn is_json_for(flag: Option<TextOrJson>, globals: &Globals, out: &super::output::Output) -> bool {
+        TextOrJson::is_json(flag, globals) || flag.is_none() && !out.is_terminal()
+    }
 }

@@ -2,9 +2,14 @@
 //!
 //! To add a command: write its `Args` and `run` in a file of its own, and give it a variant and an arm below.
 
+mod check_source;
+mod explain;
 mod failure;
 mod globals;
+mod infer;
+mod init;
 mod inputs;
+mod inspect;
 mod manual;
 mod output;
 mod parse;
@@ -55,6 +60,8 @@ enum Command {
     Reconcile(Box<reconcile::Args>),
     Run(run::Args),
     Parse(parse::Args),
+    Inspect(inspect::Args),
+    Explain(explain::Args),
     /// Write and check configs
     #[command(subcommand, after_help = "Example:\n  tieout config validate -c tieout.yaml")]
     Config(ConfigCommand),
@@ -68,6 +75,9 @@ enum Command {
 
 #[derive(Subcommand)]
 enum ConfigCommand {
+    Infer(infer::Args),
+    Init(init::Args),
+    CheckSource(check_source::Args),
     Validate(validate::Args),
     Schema(schema::ConfigArgs),
 }
@@ -96,6 +106,11 @@ fn run(command: Command, globals: &Globals) -> Outcome {
         Command::Run(args) => run::run(args, globals),
         Command::Reconcile(args) => reconcile::run(*args, globals),
         Command::Parse(args) => parse::run(args, globals),
+        Command::Inspect(args) => inspect::run(args, globals),
+        Command::Explain(args) => explain::run(args, globals),
+        Command::Config(ConfigCommand::Infer(args)) => infer::run(args, globals),
+        Command::Config(ConfigCommand::Init(args)) => init::run(args, globals),
+        Command::Config(ConfigCommand::CheckSource(args)) => check_source::run(args, globals),
         Command::Config(ConfigCommand::Validate(args)) => validate::run(args, globals),
         Command::Rules(RulesCommand::List(args)) => rules_list::run(args, globals),
         Command::Rules(RulesCommand::Test(args)) => rules_test::run(args, globals),

@@ -9,13 +9,15 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
 use tieout::audit::Audit;
 use tieout::config::Config;
+use tieout::infer::Proposal;
 use tieout::matching::Books;
 use tieout::matching::plan::{PairPlan, ResultMode, SourcePlan};
 use tieout::report::{Format, RunInfo};
-use tieout::spill::Workspace;
+use tieout::spill::{Resources, Workspace};
 use tieout::{ErrorKind, Result};
 
 use super::failure::usage_error;
+use super::infer::{self, HintArgs};
 use super::inputs::{self, FileArgs};
 use super::output::Output;
 use super::progress::ProgressArgs;
@@ -26,10 +28,15 @@ use super::{Globals, Outcome, summary, terminal};
 /// Match the transactions of a pair's left source with those of its counterparts
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  tieout reconcile --auto bank.csv ledger.csv -o result.html
   tieout reconcile -c tieout.yaml -o result.html
   tieout reconcile --pair payouts --right-file march.csv --result-mode exceptions_only --format csv
   tieout reconcile --max-memory-mb 256 --audit --fail-if-exceptions -o result.ndjson")]
 pub struct Args {
+    /// Run on these two files without a config, by inferring one
+    #[arg(long, num_args = 2, value_names = ["LEFT", "RIGHT"], action = clap::ArgAction::Set)]
+    #[arg(conflicts_with_all = ["pair", "left_file", "right_file"])]
+    auto: Vec<PathBuf>,
     /// The pair to run; needed if the config has several
     #[arg(long, value_name = "NAME")]
     pair: Option<String>,
@@ -55,6 +62,8 @@ pub struct Args {
     audit_fixed_timestamp: Option<Timestamp>,
     #[command(flatten)]
     fail: FailArgs,
+    #[command(flatten)]
+    hints: HintArgs,
     #[command(flatten)]
     resources: ResourceArgs,
     #[command(flatten)]
@@ -86,18 +95,42 @@ fn result_mode() -> impl TypedValueParser<Value = ResultMode> {
 }
 
 pub fn run(args: Args, globals: &Globals) -> Outcome {
-    let (path, config) = globals.load_config()?;
-    reconcile(&args, globals, &config, Some(&path))
+    let [left, right] = &args.auto[..] else {
+        args.hints.refuse()?;
+        let (path, config) = globals.load_config()?;
+        return reconcile(&args, globals, &config, Origin::File(&path));
+    };
+    if globals.config.is_some() {
+        return Err(usage_error("--auto infers its own config").with_help("leave out --auto or --config").into());
+    }
+    let resources = args.resources.over(Resources::default());
+    let proposal = infer::ready_proposal(&args.hints.files(left, right), &Workspace::new(&resources)?)?;
+    if globals.verbose {
+        terminal::note(&proposal.proposed_yaml);
+    }
+    reconcile(&args, globals, &Config::parse(&proposal.proposed_yaml, Path::new(""))?, Origin::Inferred(&proposal))
 }
 
-fn reconcile(args: &Args, globals: &Globals, config: &Config, config_path: Option<&Path>) -> Outcome {
+/// Where the config came from.
+#[derive(Clone, Copy)]
+enum Origin<'a> {
+    File(&'a Path),
+    Inferred(&'a Proposal),
+}
+
+fn reconcile(args: &Args, globals: &Globals, config: &Config, origin: Origin) -> Outcome {
+    let (config_path, proposal) = match origin {
+        Origin::File(path) => (Some(path), None),
+        Origin::Inferred(proposal) => (None, Some(proposal)),
+    };
     let mut plan = config.pair(args.pair.as_deref())?;
     args.files.replace_in(&mut plan)?;
     let (usual_format, usual_mode) =
         if globals.agent { (Format::Ndjson, ResultMode::ExceptionsOnly) } else { (Format::Json, ResultMode::All) };
     let format = args.format.or(Format::from_extension(&args.out)).unwrap_or(usual_format);
     let result_mode = args.result_mode.or(plan.result_mode).unwrap_or(usual_mode);
-    let is_audited = args.audit || args.audit_fixed_timestamp.is_some();
+    let is_audited =
+        args.audit || args.audit_fixed_timestamp.is_some() || proposal.is_some() && format.holds_run_info();
 
     let files = inputs::pin_files(sources_of(&mut plan))?;
     let read: Vec<PathBuf> = files.values().flatten().cloned().chain(config_path.map(Path::to_owned)).collect();
@@ -122,6 +155,9 @@ fn reconcile(args: &Args, globals: &Globals, config: &Config, config_path: Optio
     let mut result = books.reconcile(result_mode)?;
     let time = || args.audit_fixed_timestamp.unwrap_or_else(Timestamp::now);
     result.heading.run_info = audit.map(|audit| audit.finish(&plan, time())).transpose()?;
+    if let Some((proposal, run_info)) = proposal.zip(result.heading.run_info.as_mut()) {
+        proposal.record_in(run_info);
+    }
     result.heading.summary.run_id = watcher.run_id();
     // What has gone to a pipe cannot be taken back, so the inputs are checked before as well as after.
     books.check_unchanged()?;

@@ -32,6 +32,12 @@ enum Name {
     Diagnostic,
     /// One line of `--progress-out`
     Progress,
+    /// What `inspect` writes
+    Profile,
+    /// What `config infer` writes
+    ConfigProposal,
+    /// What `explain` writes
+    Explanation,
     /// A config of sources and pairs
     Config,
     /// A table job
@@ -44,6 +50,9 @@ pub fn run(args: Args) -> Outcome {
         Name::Result => result_schema::schema(generator),
         Name::Diagnostic => generator.into_root_schema_for::<failure::ErrorReport>(),
         Name::Progress => generator.into_root_schema_for::<progress::Record>(),
+        Name::Profile => generator.into_root_schema_for::<tieout::infer::Profile>(),
+        Name::ConfigProposal => generator.into_root_schema_for::<tieout::infer::Proposal>(),
+        Name::Explanation => generator.into_root_schema_for::<tieout::explain::Explanation>(),
         Name::Config => config::schema(Dialect::Pairs),
         Name::TableJob => config::schema(Dialect::Table),
     };

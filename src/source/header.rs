@@ -50,9 +50,10 @@ pub(super) enum Surplus {
 }
 
 /// One record, read on its own.
-struct Line {
-    cells: Vec<String>,
-    line: u64,
+pub struct Line {
+    /// Trimmed.
+    pub cells: Vec<String>,
+    pub line: u64,
     end: usize,
     next_line: u64,
 }
@@ -74,6 +75,35 @@ pub(super) fn find(input: &Input, settings: &FileSettings, wanted: &Wanted) -> R
         return Err(too_many_columns().at_line(header.line.unwrap_or(1)));
     }
     Ok(header)
+}
+
+/// The first records under each delimiter that the file may have. A fault ends a list, and is left for a scan to find.
+pub(super) fn first_lines(input: &Input, count: usize) -> Vec<(u8, Vec<Line>)> {
+    let text = input.mapping.bytes();
+    let start = if text.starts_with(BOM.as_bytes()) { BOM.len() } else { 0 };
+    let (delimiters, start) = match declared_delimiter(&text[start..]) {
+        _ if input.is_typed() => (vec![b','], (start, 1)),
+        Some(delimiter) => (vec![delimiter], (next_line(text, start), 2)),
+        None => (DELIMITERS.to_vec(), (start, 1)),
+    };
+    let mut finder = Finder { input, split: Split::default() };
+    let lines_under = |delimiter| {
+        let (mut lines, (mut at, mut line), mut cells) = (Vec::new(), start, 0);
+        while at < text.len().min(16 * SAMPLE_BYTES) && lines.len() < count && cells < 4 * COLUMNS_MAX {
+            match finder.line_at(at, line, delimiter) {
+                Ok(Some(found)) => {
+                    (at, line, cells) = (found.end, found.next_line, cells + found.cells.len());
+                    lines.extend(found.cells.iter().any(|cell| !cell.is_empty()).then_some(found));
+                }
+                // A record ends at the CR of a CRLF, and has counted that line.
+                Ok(None) if at > 0 && text[at - 1..].starts_with(b"\r\n") => at += 1,
+                Ok(None) => (at, line) = (next_line(text, at), line + 1),
+                Err(_) => break,
+            }
+        }
+        (delimiter, lines)
+    };
+    delimiters.into_iter().map(lines_under).collect()
 }
 
 impl Finder<'_> {

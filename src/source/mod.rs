@@ -16,11 +16,14 @@ mod scan;
 mod settings;
 mod split;
 pub mod stage;
+mod unshaped;
 
 pub use fetch::Fetcher;
+pub use header::Line;
 pub use header::Wanted;
 pub use open::{Source, SourceRequest};
 pub use record::{Record, Role};
 pub use row_id::RowId;
 pub use scan::Skipped;
 pub use settings::{FileSettings, FileType, Files};
+pub use unshaped::Unshaped;

@@ -87,7 +87,7 @@ impl Source {
         Ok(sources)
     }
 
-    fn without_files(request: &SourceRequest) -> Source {
+    pub(super) fn without_files(request: &SourceRequest) -> Source {
         Source {
             name: request.name.to_owned(),
             columns: Columns::new(Vec::new(), request.wanted.matching),
@@ -97,7 +97,7 @@ impl Source {
         }
     }
 
-    fn add(&mut self, input: Input, header: Header, base: u64, wanted: &Wanted) -> Result<()> {
+    pub(super) fn add(&mut self, input: Input, header: Header, base: u64, wanted: &Wanted) -> Result<()> {
         let own = Columns::new(header.names.clone(), wanted.matching);
         for (setting, name) in &wanted.required {
             own.require(name, setting).map_err(|error| match header.line {
