@@ -29,9 +29,9 @@ fn assert_has(lines: &[String], start: &str, end: &str) {
 #[test]
 fn each_value_stands_in_its_column() {
     let lines = lines(&Job::plain());
-    let amount_diff = "type=amount_diff left_id=bank-2 left_date=2026-03-02T00:00:00Z left_amount_minor=2000 left_ref=B \
-        left_name='=SUM(A1) left_currency=EUR right_id=books-2 right_date=2026-03-02T00:00:00Z right_amount_minor=1975 \
-        right_ref=B right_currency=EUR diff_minor=25 pass=reference_one_to_one";
+    let amount_diff = "type=amount_diff left_id=bank-2 left_date=2026-03-02T00:00:00Z left_amount_minor=2000 \
+        left_ref=B left_name='=SUM(A1) left_currency=EUR right_id=books-2 right_date=2026-03-02T00:00:00Z \
+        right_amount_minor=1975 right_ref=B right_currency=EUR diff_minor=25 pass=reference_one_to_one";
     assert_eq!(lines[1], amount_diff);
     assert_has(&lines, "type=timing_diff", "days_diff=7 pass=reference_one_to_one");
     assert_has(&lines, "type=unmatched_right right_id=books-4", "near=bank-5");

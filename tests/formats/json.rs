@@ -34,8 +34,8 @@ fn a_row_says_where_it_is_and_what_came_near() {
     let check =
         json!({"field": "fee", "actual": 0, "expected": 0, "diff_minor": 0, "tolerance_minor": 0, "status": "match"});
     let expected = json!({
-        "id": "bank-5", "date": "2026-03-06T00:00:00Z", "amount": 100, "currency": "EUR", "reference": "É", "name": "x",
-        "source": "bank",
+        "id": "bank-5", "date": "2026-03-06T00:00:00Z", "amount": 100, "currency": "EUR", "reference": "É",
+        "name": "x", "source": "bank",
         "raw": {"amount": "1.00", "ccy": "EUR", "date": "2026-03-06", "fee": "0", "name": "x", "ref": "É"},
         "group_key": "É", "financials": {"fee": 0}, "financial_checks": [check],
         "file": "bank.csv", "line": 7, "near": "books-4",
@@ -60,7 +60,9 @@ fn events_of_several_rows_have_their_shapes() {
         "offsets": {"source": "bank", "transactions": ["bank-1", "bank-2"], "pass": "reversals"},
         "duplicates": {"source": "bank", "reference": "R", "transactions": ["bank-1", "bank-2"]},
         "grouped_matched": {"left": "bank-3", "rights": ["books-1", "books-2"], "pass": "one_to_many"},
-        "grouped_amount_diff": {"left": "bank-4", "rights": ["books-3", "books-4"], "diff_minor": 100, "pass": "one_to_many"},
+        "grouped_amount_diff": {
+            "left": "bank-4", "rights": ["books-3", "books-4"], "diff_minor": 100, "pass": "one_to_many",
+        },
         "ambiguous_groups": {"reference": "X", "left_rows": ["bank-5", "bank-6"], "rights": [], "pass": "one_to_many"},
         "subset_sum_ambiguous": {
             "left": "bank-7", "alternatives": [["books-7", "books-8"], ["books-5", "books-6"]], "pass": "subset_sum",

@@ -114,8 +114,8 @@ fn parsed_rows_come_in_four_formats() {
     let lines: Vec<Value> = parse("bank", "ndjson").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(parse("bank", "json"), serde_json::to_string_pretty(&lines).unwrap() + "\n");
     let header = "id,date,amount_minor,currency,reference,name,source,group_key\n";
-    let rows =
-        "bank-1,2026-03-02T00:00:00Z,-150,EUR,'=A,\"x,y\",bank,'=A\nbank-2,2026-03-03T00:00:00Z,200,EUR,Bé,z,bank,Bé\n";
+    let rows = "bank-1,2026-03-02T00:00:00Z,-150,EUR,'=A,\"x,y\",bank,'=A\n\
+                bank-2,2026-03-03T00:00:00Z,200,EUR,Bé,z,bank,Bé\n";
     assert_eq!(parse("bank", "csv"), format!("{header}{rows}"));
     let table = "ID      DATE        AMOUNT  CURRENCY  REFERENCE  NAME  SOURCE  GROUP_KEY\n\
                  bank-1  2026-03-02  -150    EUR       =A         x,y   bank    =A\n\

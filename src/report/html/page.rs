@@ -17,7 +17,8 @@ const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
 const SEARCH: &str = "<div class=\"search\"><h2>Exceptions</h2><output id=\"found\"></output>\
-    <input id=\"search\" type=\"search\" placeholder=\"Search the listed rows\" aria-label=\"Search the listed rows\"></div>\n";
+    <input id=\"search\" type=\"search\" placeholder=\"Search the listed rows\" \
+    aria-label=\"Search the listed rows\"></div>\n";
 const SIGNATURES: &str =
     "<div class=\"signatures\"><span>Prepared by</span><span>Reviewed by</span><span>Date</span></div>\n";
 
@@ -82,7 +83,8 @@ fn top(overview: &Overview) -> String {
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"><link rel=\"icon\" href=\"data:,\">\n\
          <title>{title}: {verdict}</title>\n<style>\n{STYLE}</style></head>\n<body><main>\n\
          <header><h1>{title}</h1><p>{subtitle}</p></header>\n\
-         <div class=\"verdict {class}\"><b aria-hidden=\"true\">{sign}</b><div><h2>{verdict}</h2><p>{detail}</p></div></div>\n\
+         <div class=\"verdict {class}\"><b aria-hidden=\"true\">{sign}</b>\
+         <div><h2>{verdict}</h2><p>{detail}</p></div></div>\n\
          <dl class=\"tiles\">"
     );
     for tile in &overview.tiles {
