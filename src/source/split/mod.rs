@@ -6,6 +6,8 @@
 
 mod irregular;
 mod regular;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

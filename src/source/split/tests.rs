@@ -1,0 +1,97 @@
+//! The splitter against csv-core, alone and through scans with tiny chunks.
+
+use bumpalo::Bump;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::Split;
+use crate::source::{FileSettings, Files, RowId, Source, SourceRequest, Wanted};
+use crate::spill::Workspace;
+use crate::value::NameMatch;
+
+fn by_csv_core(mut text: &[u8]) -> Vec<Vec<String>> {
+    let (mut reader, mut records) = (csv_core::Reader::new(), vec![vec![]]);
+    let (mut cell, mut filled) = (vec![0; text.len() + 1], 0);
+    loop {
+        let (result, read, written) = reader.read_field(text, &mut cell[filled..]);
+        (text, filled) = (&text[read..], filled + written);
+        match result {
+            csv_core::ReadFieldResult::Field { record_end } => {
+                let text = String::from_utf8(cell[..std::mem::take(&mut filled)].to_vec()).unwrap();
+                records.last_mut().unwrap().push(text);
+                records.extend(record_end.then(Vec::new));
+            }
+            csv_core::ReadFieldResult::End => return records[..records.len() - 1].to_vec(),
+            _ => {}
+        }
+    }
+}
+
+/// The records up to the first fault, and whether there was one.
+fn by_splitter(text: &[u8], chunk_bytes: usize) -> (Vec<Vec<String>>, bool) {
+    let (mut split, mut records, mut start) = (Split::default(), Vec::new(), 0);
+    while start < text.len() && split.fault.is_none() {
+        split.run(text, b',', start, start + chunk_bytes);
+        let raw = split.check_text(text);
+        for fields in split.spans.iter().map(|span| split.text(raw).fields(span)) {
+            records.push((0..fields.len()).map(|at| fields.unescaped(at).into_owned()).collect());
+        }
+        start = split.range.end;
+    }
+    (records, split.fault.is_some())
+}
+
+/// Cells that are never a fault: bare, quoted with anything inside, or with stray quotes on one line.
+fn cell() -> impl Strategy<Value = String> {
+    prop_oneof![
+        "[a-cé]{0,30}",
+        "[ab,\"\r\né]{0,40}".prop_map(|text| format!("\"{}\"", text.replace('"', "\"\""))),
+        "a[b\"]{1,4}",
+        "\"[a,]{1,3}\"b\"?",
+    ]
+}
+
+fn file() -> impl Strategy<Value = String> {
+    let row = (prop::collection::vec(cell(), 3), "\n|\r\n|\r|\n\n").prop_map(|(cells, end)| format!("k,{}{end}", cells.join(",")));
+    (prop::collection::vec(row, 0..30), "|k,,,").prop_map(|(rows, last)| format!("w,x,y,z\n{}{last}", rows.concat()))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_text_splits_as_csv_core_does_up_to_a_faulty_quote(text in "([ab,\r\né]{0,20}\"{0,2}){0,30}", chunk_bytes in 1..200usize) {
+        let (expected, (found, has_fault)) = (by_csv_core(text.as_bytes()), by_splitter(text.as_bytes(), chunk_bytes));
+        prop_assert_eq!(&found[..], &expected[..found.len()]);
+        prop_assert_eq!(has_fault, found.len() < expected.len());
+    }
+
+    #[test]
+    fn a_scan_in_tiny_chunks_finds_each_record_with_its_row_and_line(text in file(), toy_bytes in 8..600usize, threads in 1..4usize) {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, &text).unwrap();
+        let workspace = Workspace::toy(toy_bytes, threads);
+        let wanted = Wanted { required: vec![], expected: vec!["w".into(), "z".into()], matching: NameMatch::Exact };
+        let (files, settings) = (&Files::Path(file.path().into()), &FileSettings::default());
+        let source = Source::open_all(&[SourceRequest { name: "s", files, settings, wanted }], &workspace).unwrap().remove(0);
+
+        let mut found = vec![Vec::<(RowId, u64, u64, Vec<String>)>::new(); threads];
+        source.scan(&workspace, &mut found, |found, record| {
+            let cells = (0..4).map(|at| record.cell(at, &Bump::new()).text.to_owned()).collect();
+            found.push((record.id, record.row, record.line, cells));
+            record.check_width()
+        }).unwrap();
+        let mut found = found.concat();
+        found.sort();
+        let cells: Vec<_> = found.iter().map(|(.., cells)| cells.clone()).collect();
+        prop_assert_eq!(&cells[..], &by_csv_core(text.as_bytes())[1..]);
+
+        let mut fetcher = source.sweeping_fetcher();
+        for (at, &(id, row, line, _)) in found.iter().enumerate() {
+            let before = text[..id.offset() as usize].replace("\r\n", "\n");
+            prop_assert_eq!((row, line), (at as u64 + 1, before.matches(['\r', '\n']).count() as u64 + 1));
+            let again = fetcher.fetch(id).unwrap();
+            prop_assert_eq!((again.row, again.line), (row, line));
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! The reference pass against a slow and obvious reconciler, at every thread count and budget.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tieout::config::Config;
+use tieout::matching::Books;
+use tieout::matching::kind::Kind;
+use tieout::matching::plan::ResultMode;
+use tieout::report::Format;
+use tieout::spill::{Backend, Resources, Usage, Workspace};
+
+#[derive(Clone, Debug)]
+struct Row {
+    reference: String,
+    amount: i64,
+    day: i64,
+    currency: &'static str,
+}
+
+#[derive(Clone, Debug)]
+struct Job {
+    sides: [Vec<Row>; 2],
+    window_days: Option<i64>,
+    tolerance: i64,
+    policy: &'static str,
+}
+
+/// A kind, and the numbers of its left and right row; 0 for none.
+type Outcome = (Kind, u64, u64);
+
+impl Job {
+    fn write(&self) -> (tempfile::TempDir, Config) {
+        let folder = tempfile::tempdir().unwrap();
+        let mut yaml = "version: 1\nsources:\n".to_owned();
+        for (name, rows) in ["left", "right"].into_iter().zip(&self.sides) {
+            let line = |row: &Row| format!("2026-03-{:02},{},{},{}\n", row.day, row.reference, row.amount, row.currency);
+            let lines: String = rows.iter().map(line).collect();
+            fs::write(folder.path().join(format!("{name}.csv")), format!("date,ref,amount,ccy\n{lines}")).unwrap();
+            yaml += &format!(
+                "  {name}:\n    file_pattern: {name}.csv\n    parser: {{date_col: date, date_layout: '2006-01-02', \
+                 amount_col: amount, multiplier: 1, ref_col: ref, currency_col: ccy, duplicate_policy: {}}}\n",
+                self.policy
+            );
+        }
+        let window = self.window_days.map_or(String::new(), |days| format!(", date_window: {days}d"));
+        yaml += &format!("pairs:\n  main: {{left: left, right: right, amount_tolerance_minor: {}{window}}}\n", self.tolerance);
+        let config = Config::parse(&yaml, folder.path()).unwrap();
+        (folder, config)
+    }
+
+    /// The rows that the duplicate policy lets take part, with their numbers.
+    fn survivors(&self, side: usize) -> Vec<(u64, &Row)> {
+        let rows: Vec<(u64, &Row)> = (1..).zip(&self.sides[side]).collect();
+        let survives = |&(number, row): &(u64, &Row)| {
+            let same: Vec<_> = rows.iter().filter(|(_, other)| other.reference == row.reference).collect();
+            let named: BTreeSet<_> = same.iter().map(|(_, other)| other.currency).filter(|code| !code.is_empty()).collect();
+            let mut group = same.iter().filter(|(_, other)| named.len() < 2 || other.currency == row.currency);
+            match self.policy {
+                _ if row.reference.is_empty() => true,
+                "merge" => group.next().unwrap().0 == number,
+                "latest" => group.next_back().unwrap().0 == number,
+                _ => true,
+            }
+        };
+        rows.iter().copied().filter(survives).collect()
+    }
+
+    fn reconcile_naively(&self) -> BTreeSet<Outcome> {
+        let (mut lefts, mut rights, mut outcomes) = (self.survivors(0), self.survivors(1), BTreeSet::new());
+        lefts.sort_by_key(|(number, row)| (row.day, *number));
+        for (round, kind) in (1..).zip([Kind::Match, Kind::Match, Kind::AmountDiff, Kind::TimingDiff]) {
+            lefts.retain(|&(left_number, left)| {
+                let rank = |(at, &(number, right)): (usize, &(u64, &Row))| {
+                    let (gap, days) = ((left.amount - right.amount).abs(), (left.day - right.day).abs());
+                    let (amount_ok, date_ok) = (gap <= self.tolerance, self.window_days.is_none_or(|most| days <= most));
+                    let may_pair = !left.reference.is_empty()
+                        && left.reference == right.reference
+                        && (left.currency == right.currency || left.currency.is_empty() || right.currency.is_empty());
+                    let fits = [gap == 0 && date_ok, amount_ok && date_ok, date_ok, amount_ok][round - 1];
+                    (may_pair && fits).then_some((if round == 4 { days } else { gap }, right.day, number, at))
+                };
+                let best = rights.iter().enumerate().filter_map(rank).min();
+                best.map(|(.., at)| outcomes.insert((kind, left_number, rights.remove(at).0))).is_none()
+            });
+        }
+        outcomes.extend(lefts.iter().map(|(number, _)| (Kind::UnmatchedLeft, *number, 0)));
+        outcomes.extend(rights.iter().map(|(number, _)| (Kind::UnmatchedRight, *number, 0)));
+        outcomes
+    }
+}
+
+fn resources(threads: usize, toy_bytes: Option<usize>) -> Resources {
+    Resources { threads: Some(threads), toy_bytes, max_memory_mb: Some(1024), ..Resources::default() }
+}
+
+fn outcomes(config: &Config, resources: &Resources) -> Vec<Outcome> {
+    let workspace = Workspace::new(resources).unwrap();
+    let books = Books::open(&config.pair(None).unwrap(), &workspace).unwrap();
+    let (_, mut events) = books.reconcile(ResultMode::All).unwrap().into_events(false).unwrap();
+    let mut found = Vec::new();
+    for kind in Kind::ALL.into_iter().filter(|&kind| kind < Kind::Duplicate) {
+        let collect = |event: &tieout::report::Event| {
+            found.push((kind, event.row.name.number, event.right.map_or(0, |row| row.name.number)));
+            Ok(())
+        };
+        events.for_each(kind, collect).unwrap();
+    }
+    found
+}
+
+/// The result, without the one field that describes the run itself.
+fn written(config: &Config, resources: &Resources, mode: ResultMode, format: Format) -> (Vec<u8>, Backend, Usage) {
+    let workspace = Workspace::new(resources).unwrap();
+    let books = Books::open(&config.pair(None).unwrap(), &workspace).unwrap();
+    let mut result = books.reconcile(mode).unwrap();
+    let selection = &mut result.heading.index_selection;
+    let backend = std::mem::take(&mut selection.backend);
+    (selection.reason, selection.partition_count) = (String::new(), None);
+    let mut bytes = Vec::new();
+    result.write(format, &mut bytes).unwrap();
+    (bytes, backend, workspace.usage())
+}
+
+fn jobs() -> impl Strategy<Value = Job> {
+    let currency = prop::sample::select(&["EUR", "EUR", "EUR", "EUR", "USD", ""][..]);
+    let row = ("|A|A|B|[C-Z]|[a-z][0-3]", -3..9i64, 1..12i64, currency)
+        .prop_map(|(reference, amount, day, currency)| Row { reference, amount, day, currency });
+    let rows = || prop::collection::vec(row.clone(), 0..150);
+    let policy = prop::sample::select(&["flag", "flag", "keep", "merge", "latest"][..]);
+    ([rows(), rows()], prop::option::weighted(0.8, 0..3i64), 0..3i64, policy)
+        .prop_map(|(sides, window_days, tolerance, policy)| Job { sides, window_days, tolerance, policy })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 200, ..ProptestConfig::default() })]
+
+    #[test]
+    fn the_engine_equals_the_obvious_reconciler(job in jobs()) {
+        let (_folder, config) = job.write();
+        let expected: Vec<Outcome> = job.reconcile_naively().into_iter().collect();
+        for resources in [resources(1, None), resources(2, Some(512)), resources(7, Some(64 << 10))] {
+            prop_assert_eq!(&outcomes(&config, &resources), &expected, "{:?}", resources);
+        }
+    }
+}
+
+/// Mostly unique references, some repeated, one on a fifth of the rows, and a few that are very long.
+fn skewed_job(rows: u64) -> Job {
+    let row = |seed: u64| {
+        let random = |salt: u64| (seed * 8 + salt).pow(2).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 33;
+        let number = random(1) % rows;
+        let reference = match number % 50 {
+            0..10 => "SWEEP".to_owned(),
+            10 => format!("{number:03000}"),
+            _ => format!("R{number}"),
+        };
+        let (amount, day) = ((random(2) % 4) as i64, 1 + (random(3) % 4) as i64);
+        Row { reference, amount, day, currency: "EUR" }
+    };
+    let sides = [0, rows].map(|first| (first..first + rows).map(row).collect());
+    Job { sides, window_days: Some(1), tolerance: 1, policy: "flag" }
+}
+
+#[test]
+fn spilling_and_threads_change_no_byte_in_any_format_or_mode() {
+    let job = skewed_job(1500);
+    let (_folder, config) = job.write();
+    assert_eq!(outcomes(&config, &resources(2, None)), Vec::from_iter(job.reconcile_naively()));
+    for format in [Format::Json, Format::JsonStream, Format::Ndjson, Format::Csv, Format::Table, Format::Html] {
+        for mode in [ResultMode::All, ResultMode::ExceptionsOnly, ResultMode::SummaryOnly] {
+            let (expected, backend, usage) = written(&config, &resources(1, None), mode, format);
+            assert_eq!((backend, usage.temp_disk_bytes), (Backend::Memory, 0));
+            for threads in [2, 7] {
+                assert!(written(&config, &resources(threads, None), mode, format).0 == expected, "{format:?} {mode:?}");
+            }
+            for threads in [1, 7] {
+                let (found, backend, usage) = written(&config, &resources(threads, Some(4096)), mode, format);
+                assert_eq!(backend, Backend::Partitioned);
+                assert!(usage.temp_disk_bytes > 0 && usage.repartitions > 0 && usage.merges > 0, "{usage:?}");
+                assert!(found == expected, "{format:?} {mode:?}, spilled with {threads} threads");
+            }
+        }
+    }
+}
