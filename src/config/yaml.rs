@@ -41,7 +41,8 @@ pub(super) fn parse(text: &str) -> Result<Node> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let room_bytes = Cell::new(text.len() * size_of::<Node>() + ALIAS_BYTES_MAX);
     let shape = Shape { room_bytes: &room_bytes };
-    let mut root = shape.deserialize(serde_yaml::Deserializer::from_str(text)).map_err(invalid)?;
+    let root = shape.deserialize(serde_yaml::Deserializer::from_str(text));
+    let mut root = root.map_err(|cause| advise_on_spaces(invalid(cause), text))?;
     if !root.is_null() {
         Spelling { node: &mut root, shape }.deserialize(serde_yaml::Deserializer::from_str(text)).map_err(invalid)?;
     }
@@ -67,6 +68,14 @@ fn check_brackets(text: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Text that was copied from a web page has no-break spaces, which look like spaces but are letters to YAML.
+fn advise_on_spaces(error: Error, text: &str) -> Error {
+    match text.lines().position(|line| line.contains(":\u{a0}") || line.trim_start_matches(' ').starts_with('\u{a0}')) {
+        Some(at) => error.with_help(format!("line {} has a no-break space; type a plain space there", at + 1)),
+        None => error,
+    }
 }
 
 fn invalid(cause: serde_yaml::Error) -> Error {

@@ -159,7 +159,11 @@ impl<'a> Record<'a> {
             return error;
         }
         let start: String = first.chars().take(24).take_while(|letter| !letter.is_ascii_digit()).collect();
-        let advice = format!("if the data ends above this row, set `footer_starts: {}`", quoted(start.trim()));
+        let mut advice = format!("if the data ends above this row, set `footer_starts: {}`", quoted(start.trim()));
+        if self.row == 1 {
+            advice =
+                format!("if this is a second line of headings or units, leave it out with `row_filters`; {advice}");
+        }
         let help = error.help().map_or_else(|| advice.clone(), |help| format!("{advice}; else {help}"));
         error.with_help(help)
     }

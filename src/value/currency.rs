@@ -36,6 +36,18 @@ impl Currency {
         slot_of(code).and_then(|slot| BY_CODE[slot])
     }
 
+    /// A code as someone may have typed it: with a full stop after it, or in full-width letters. Taken for a currency
+    /// of its own, such a row would never pair.
+    pub fn from_typed(text: &str) -> Option<Currency> {
+        const FULL_WIDTH_OFFSET: u32 = 'Ａ' as u32 - 'A' as u32;
+        let narrow = |letter: char| {
+            u8::try_from(letter).or(u8::try_from(u32::from(letter).wrapping_sub(FULL_WIDTH_OFFSET))).ok()
+        };
+        let mut letters = text.strip_suffix('.').unwrap_or(text).chars().map(narrow);
+        let code = [letters.next()??, letters.next()??, letters.next()??];
+        Currency::from_code(str::from_utf8(&code).ok().filter(|_| letters.next().is_none())?)
+    }
+
     /// The code, in capitals.
     #[inline]
     pub fn code(self) -> &'static str {

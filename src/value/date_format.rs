@@ -124,10 +124,19 @@ impl DateFormat {
         let fitting = common_layouts().iter().filter(|format| format.read(Cell::text(cell.text)).is_ok());
         let fitting: Vec<String> = fitting.map(|format| quoted(&format.written[0])).collect();
         Error::bad_row(message).with_help(match fitting.is_empty() {
+            true if is_day_serial(cell.trimmed()) => {
+                "this looks like a spreadsheet's count of days; format the column as dates and save it again".to_owned()
+            }
             true => "correct the cell, or date_layout".to_owned(),
             false => format!("if the whole file is written so, set date_layout: {}", fitting.join(" or ")),
         })
     }
+}
+
+/// Whether the text is a number that a spreadsheet would show as a day from 1954 to 2119.
+fn is_day_serial(text: &str) -> bool {
+    let days = text.split(['.', ',']).next().and_then(|days| days.parse::<u32>().ok());
+    days.is_some_and(|days| (20_000..80_000).contains(&days))
 }
 
 /// Tries `layouts` in order, unless the cell is a date already.

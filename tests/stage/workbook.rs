@@ -102,10 +102,10 @@ fn the_sheet_is_the_named_or_the_first_visible() -> Result<(), rust_xlsxwriter::
 #[test]
 fn other_files_under_a_workbooks_name_say_what_to_do() {
     assert_refused("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "save it as .xlsx without a password");
-    assert_refused("a.xlsx", "id,amount\n", "set `file_type: csv`");
+    assert_refused("a.xlsx", "id,amount\n", "set `type: csv`");
     assert_refused("a.xlsb", zip(&[("_rels/.rels", b""), ("xl/workbook.bin", b"")]), "save it as .xlsx");
     let as_csv = FileSettings { file_type: FileType::Csv, ..Default::default() };
-    assert!(staged_with("a.csv", &with_cells(""), &as_csv).unwrap_err().contains("set `file_type: xlsx`"));
+    assert!(staged_with("a.csv", &with_cells(""), &as_csv).unwrap_err().contains("set `type: xlsx`"));
 }
 
 #[test]

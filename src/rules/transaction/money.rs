@@ -232,7 +232,7 @@ fn in_capitals<'a>(cell: Cell<'a>, scratch: &'a Bump) -> &'a str {
 }
 
 fn to_capitals<'a>(text: &'a str, scratch: &'a Bump) -> &'a str {
-    if let Some(currency) = Currency::from_code(text) {
+    if let Some(currency) = Currency::from_code(text).or_else(|| Currency::from_typed(text)) {
         currency.code()
     } else if !text.contains(char::is_lowercase) {
         text

@@ -44,3 +44,8 @@ pub(super) fn file_type(name: &str, settings: &FileSettings) -> FileType {
         _ => FileType::Csv,
     }
 }
+
+/// Whether the name says that the file holds an object a line.
+pub(super) fn is_json_lines(name: &str) -> bool {
+    name.split('.').skip(1).any(|extension| ["ndjson", "jsonl"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
+}

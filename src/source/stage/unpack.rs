@@ -75,10 +75,15 @@ impl Layer<'_> {
 
     fn stage_text(self, head: &[u8], rest: &mut dyn Read, out: &mut dyn Write) -> Result<Staged> {
         let (encoding, mark_bytes) = text::encoding_of(head, self.job.settings);
+        let is_blank = head.len() < HEAD_BYTES && head[mark_bytes..].trim_ascii().is_empty();
         let mut input = head[mark_bytes..].chain(rest);
         match format::file_type(self.name, self.job.settings) {
+            // NDJSON without lines has no rows. Any other JSON file would say so with `[]`.
+            FileType::Json | FileType::Xlsx if is_blank && !format::is_json_lines(self.name) => {
+                Err(Error::bad_row("the file is empty").with_help("export it again"))
+            }
             FileType::Xlsx => Err(Error::bad_row("this is not an .xlsx workbook")
-                .with_help("if it is text under a workbook's name, set `file_type: csv`")),
+                .with_help("if it is text under a workbook's name, set `type: csv`")),
             FileType::Json => {
                 let threads = self.job.threads.min(self.memory_bytes / json::THREAD_BYTES).max(1);
                 json::stage(Text::decoded(&mut input, encoding), threads, out)
@@ -109,8 +114,8 @@ impl Layer<'_> {
         let mut archive = Archive::open(file)?;
         if archive.is_workbook()? {
             if matches!(self.job.settings.file_type, FileType::Csv | FileType::Json) {
-                return Err(Error::bad_row("this is a workbook, but `file_type` says otherwise")
-                    .with_help("set `file_type: xlsx`, or leave it out"));
+                return Err(Error::bad_row("this is a workbook, but `type` says otherwise")
+                    .with_help("set `type: xlsx`, or leave it out"));
             }
             return workbook::stage(archive, self.job.settings.sheet.as_deref(), self.memory_bytes, out);
         }
