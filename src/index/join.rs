@@ -16,6 +16,13 @@ pub enum Side {
     Right,
 }
 
+impl Side {
+    #[inline]
+    pub fn opposite(self) -> Side {
+        if self == Side::Left { Side::Right } else { Side::Left }
+    }
+}
+
 /// The rows of a source that take part in something.
 pub enum Rows<'w> {
     /// Every record, footers included.

@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use bytemuck::Pod;
 
@@ -60,6 +61,32 @@ impl<'w, T: Pod> SpillVec<'w, T> {
             return Ok(());
         }
         self.push_paged(item)
+    }
+
+    #[inline]
+    pub fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
+        if self.pages.is_empty() && self.items.len() + items.len() <= self.capacity() {
+            self.items.extend_from_slice(items);
+            self.len += items.len();
+            return Ok(());
+        }
+        items.iter().try_for_each(|&item| self.push(item))
+    }
+
+    /// The items in `range`. If they are paged, they are gathered in `buffer`.
+    #[inline]
+    pub fn slice<'a>(&'a mut self, range: Range<usize>, buffer: &'a mut Vec<T>) -> Result<&'a [T]> {
+        if self.pages.is_empty() {
+            return Ok(&self.items[range]);
+        }
+        buffer.clear();
+        while buffer.len() < range.len() {
+            let at = range.start + buffer.len();
+            let page_end = ((at >> self.page_shift) + 1) << self.page_shift;
+            let cached = self.cached(at)?;
+            buffer.extend_from_slice(&self.items[cached..cached + (page_end.min(range.end) - at)]);
+        }
+        Ok(buffer)
     }
 
     #[inline]
@@ -289,7 +316,9 @@ mod tests {
             model.retain(|item| item % 3 != 0);
             vec.retain(|item| Ok(*item % 3 != 0)).unwrap();
             model.extend(0..len / 8);
-            (0..len / 8).for_each(|item| vec.push(item).unwrap());
+            vec.extend_from_slice(&Vec::from_iter(0..len / 8)).unwrap();
+            let middle = model.len() / 3..model.len() / 2;
+            assert_eq!(vec.slice(middle.clone(), &mut Vec::new()).unwrap(), &model[middle]);
             model.sort();
             vec.sort_by_key(|&item| item).unwrap();
             assert_eq!(contents(&mut vec), model);

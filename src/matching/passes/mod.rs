@@ -3,19 +3,26 @@
 //! A keyed pass decides among the rows that share a key, so neighbours with one key run as a single stage
 //! (`keyed`). Each of the others sorts the free rows its own way.
 
+mod amount_date;
+mod by_amount;
 mod duplicates;
 mod grouped;
 pub mod keyed;
+mod names;
 mod nearest;
 mod reference;
 mod reversals;
 mod sides;
+mod subset_sum;
 
 use std::ops::Range;
 
+use self::amount_date::AmountDate;
+use self::names::Names;
 use super::plan::{GroupBy, Method, Pass};
 use super::run::{Input, Run};
-use crate::error::{Error, Result};
+use super::tolerance::Tolerance;
+use crate::error::Result;
 
 /// The key that a pass brings rows together by, if it does.
 pub fn key_of(pass: &Pass) -> Option<GroupBy> {
@@ -39,6 +46,18 @@ pub fn into_stages(passes: &[Pass]) -> Vec<Range<usize>> {
 
 /// Runs a pass that has no key over the right and the left input. Each row that [`Run::read`] hands over must end
 /// in one event that takes it, or in `Outcomes::leave_free`. Each worker's `Outcomes` is on its `run.desks`.
-pub fn run_unkeyed<'w>(_run: &mut Run<'_, 'w>, pass: &Pass, _inputs: Vec<Input<'w>>) -> Result<()> {
-    Err(Error::config(format!("the pass {} is not built yet", pass.method.name())))
+pub fn run_unkeyed<'w>(run: &mut Run<'_, 'w>, pass: &Pass, inputs: Vec<Input<'w>>) -> Result<()> {
+    let (workspace, tolerance) = (run.workspace, Tolerance::new(&pass.limits));
+    match &pass.method {
+        Method::Names(settings) => {
+            let new_matcher = |memory_bytes| Names::new(workspace, settings, tolerance, memory_bytes);
+            by_amount::run(run, "token_match", inputs, tolerance, new_matcher)
+        }
+        Method::AmountDate => {
+            let new_matcher = |memory_bytes| AmountDate::new(workspace, tolerance.window_days, memory_bytes);
+            by_amount::run(run, "amount_date", inputs, tolerance, new_matcher)
+        }
+        Method::SubsetSum(settings) => subset_sum::run(run, inputs, *settings, tolerance),
+        _ => unreachable!("the other passes have a key"),
+    }
 }
