@@ -36,7 +36,8 @@ impl Job {
         let folder = tempfile::tempdir().unwrap();
         let mut yaml = "version: 1\nsources:\n".to_owned();
         for (name, rows) in ["left", "right"].into_iter().zip(&self.sides) {
-            let line = |row: &Row| format!("2026-03-{:02},{},{},{}\n", row.day, row.reference, row.amount, row.currency);
+            let line =
+                |row: &Row| format!("2026-03-{:02},{},{},{}\n", row.day, row.reference, row.amount, row.currency);
             let lines: String = rows.iter().map(line).collect();
             fs::write(folder.path().join(format!("{name}.csv")), format!("date,ref,amount,ccy\n{lines}")).unwrap();
             yaml += &format!(
@@ -46,7 +47,10 @@ impl Job {
             );
         }
         let window = self.window_days.map_or(String::new(), |days| format!(", date_window: {days}d"));
-        yaml += &format!("pairs:\n  main: {{left: left, right: right, amount_tolerance_minor: {}{window}}}\n", self.tolerance);
+        yaml += &format!(
+            "pairs:\n  main: {{left: left, right: right, amount_tolerance_minor: {}{window}}}\n",
+            self.tolerance
+        );
         let config = Config::parse(&yaml, folder.path()).unwrap();
         (folder, config)
     }
@@ -56,7 +60,8 @@ impl Job {
         let rows: Vec<(u64, &Row)> = (1..).zip(&self.sides[side]).collect();
         let survives = |&(number, row): &(u64, &Row)| {
             let same: Vec<_> = rows.iter().filter(|(_, other)| other.reference == row.reference).collect();
-            let named: BTreeSet<_> = same.iter().map(|(_, other)| other.currency).filter(|code| !code.is_empty()).collect();
+            let named: BTreeSet<_> =
+                same.iter().map(|(_, other)| other.currency).filter(|code| !code.is_empty()).collect();
             let mut group = same.iter().filter(|(_, other)| named.len() < 2 || other.currency == row.currency);
             match self.policy {
                 _ if row.reference.is_empty() => true,
@@ -75,7 +80,8 @@ impl Job {
             lefts.retain(|&(left_number, left)| {
                 let rank = |(at, &(number, right)): (usize, &(u64, &Row))| {
                     let (gap, days) = ((left.amount - right.amount).abs(), (left.day - right.day).abs());
-                    let (amount_ok, date_ok) = (gap <= self.tolerance, self.window_days.is_none_or(|most| days <= most));
+                    let (amount_ok, date_ok) =
+                        (gap <= self.tolerance, self.window_days.is_none_or(|most| days <= most));
                     let may_pair = !left.reference.is_empty()
                         && left.reference == right.reference
                         && (left.currency == right.currency || left.currency.is_empty() || right.currency.is_empty());

@@ -89,6 +89,14 @@ pub fn candidates(survey: &Survey) -> Vec<Money> {
         let signs = if tally.negative == 0 { sign_column(survey) } else { None };
         found.push(Money { column, debit: None, debit_is_signed: false, signs, rank });
     }
+    // A column headed "Amount" whose cells do not read is damaged. It must be reported, not replaced by another.
+    if found.iter().all(|money| money.rank < Rank::Suggested) {
+        let is_numeric = |column| survey.mostly(column, |text| text.contains(char::is_numeric));
+        let mut named = survey.columns().filter(|(column, name, _)| is_named_as_amount(name) && is_numeric(*column));
+        if let Some((column, ..)) = named.find(|(_, _, tally)| !tally.holds_amounts()) {
+            return vec![Money { column, debit: None, debit_is_signed: false, signs: None, rank: Rank::Named }];
+        }
+    }
     found.sort_by_key(|money| Reverse(money.rank));
     found.truncate(CANDIDATES_MAX);
     found

@@ -146,7 +146,7 @@ pub fn infer(left: &UnknownFile, right: &UnknownFile, workspace: &Workspace) -> 
     let mut currencies: [&[String]; 2] = [&[], &[]];
     for (side, roles) in sides.iter_mut().enumerate() {
         roles.date();
-        roles.amount(&best[side], &candidates[side]);
+        roles.amount(&best[side], &candidates[side], agreement);
         reference(roles, side, &links);
         currencies[side] = roles.currency(best[side].first());
         roles.name();

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::draft::{Choice, Setting, SourceDraft, yaml_text};
-use super::money::{Money, Rank};
+use super::money::{Agreement, Money, Rank};
 use super::survey::Survey;
 use super::tally::Tally;
 use super::words::{self, is_among, mentions};
@@ -180,13 +180,13 @@ impl<'a> Roles<'a> {
     }
 
     /// `best` are the readings that are as good as any, and `all` every reading.
-    pub fn amount(&mut self, best: &[Money], all: &[Money]) {
+    pub fn amount(&mut self, best: &[Money], all: &[Money], agreement: Agreement) {
         match best {
             [] => {
                 let text = "no column holds amounts in every row; name it, or debit_col and credit_col";
                 self.draft.ask(Some("amount_col"), text.to_owned(), Vec::new());
             }
-            [money] => {
+            [money] if money.rank > Rank::Numbers || agreement.is_rule(agreement.agreeing()) => {
                 self.money_settings(money).into_iter().for_each(|setting| self.draft.set(setting));
                 self.marks(money);
             }
@@ -199,7 +199,7 @@ impl<'a> Roles<'a> {
                     }
                 };
                 let choices = best.iter().map(choice).collect();
-                self.draft.ask(Some("amount_col"), "more than one column could be the amount".to_owned(), choices);
+                self.draft.ask(Some("amount_col"), "it is not clear which column is the amount".to_owned(), choices);
                 self.marks(first);
             }
         }
@@ -245,12 +245,12 @@ impl<'a> Roles<'a> {
     pub fn currency(&mut self, money: Option<&Money>) -> &'a [String] {
         let score = |name: &str, tally: &Tally| {
             let codes = tally.codes.as_ref().filter(|codes| !codes.is_empty())?;
-            let are_iso = codes.iter().all(|code| Currency::from_code(code).is_some());
+            let is_iso = |code: &String| Currency::from_typed(code).is_some();
             let are_words =
                 codes.iter().all(|code| code.len() >= 3 && code.bytes().all(|byte| byte.is_ascii_alphabetic()));
-            match (are_iso, mentions(name, words::CURRENCY)) {
+            match (codes.iter().all(is_iso), mentions(name, words::CURRENCY)) {
                 (true, true) => Some(1.0),
-                (false, true) if are_words => Some(0.8),
+                (false, true) if are_words || codes.iter().any(is_iso) => Some(0.8),
                 (true, false) if tally.filled == self.survey.counts.rows => Some(0.7),
                 _ => None,
             }

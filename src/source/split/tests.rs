@@ -52,7 +52,8 @@ fn cell() -> impl Strategy<Value = String> {
 }
 
 fn file() -> impl Strategy<Value = String> {
-    let row = (prop::collection::vec(cell(), 3), "\n|\r\n|\r|\n\n").prop_map(|(cells, end)| format!("k,{}{end}", cells.join(",")));
+    let row = (prop::collection::vec(cell(), 3), "\n|\r\n|\r|\n\n")
+        .prop_map(|(cells, end)| format!("k,{}{end}", cells.join(",")));
     (prop::collection::vec(row, 0..30), "|k,,,").prop_map(|(rows, last)| format!("w,x,y,z\n{}{last}", rows.concat()))
 }
 
