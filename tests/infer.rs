@@ -82,6 +82,7 @@ fn damage_is_named_and_no_row_is_passed_off_as_a_footer() {
     let good = "Date,Ref,Amount\n2026-03-02,A-1,1250\n2026-03-13,A-2,-80.5\n";
     needs("Row,Date,Ref,Amount\n1,2026-03-02,A-1,1.25E+03\n2,2026-03-13,A-2,-8.05E+01\n", &["scientific"]);
     needs("Row,Date,Ref\n1,2026-03-02,A-1\n2,2026-03-13,A-2\n", &["which column is the amount"]);
+    needs(&("x,".repeat(500) + "x\n"), &["501 columns"]);
     needs(&format!("{good},A-3,-7\n"), &["line 4"]);
     needs(&format!("{good}Total,,1162.50\n"), &["bank.csv:4", "total"]);
     needs(&format!("{good}2026-03-20,A-3,1,250.00\n"), &["bank.csv:4", "4 fields"]);

@@ -12,6 +12,8 @@ use crate::value::{AmountFormat, Cell, DateFormat};
 
 /// Room for a hundred lines of titles, and for more rows than that.
 const LINES: usize = 250;
+/// The cells of a line that are tried as dates and numbers, which is slow.
+const CELLS_READ: usize = 100;
 
 /// What a line looks like.
 #[derive(Clone, Copy)]
@@ -31,8 +33,8 @@ impl Look {
             line: line.line,
             width: line.cells.len(),
             filled: line.cells.iter().filter(|cell| !cell.is_empty()).count(),
-            first_date: line.cells.iter().position(is_date),
-            values: line.cells.iter().filter(is_value).count(),
+            first_date: line.cells.iter().take(CELLS_READ).position(is_date),
+            values: line.cells.iter().take(CELLS_READ).filter(is_value).count(),
         }
     }
 
@@ -81,7 +83,7 @@ fn first_line(looks: &[Look], pattern: Pattern) -> (u64, bool) {
         // Titles may be padded to the table's width, but they fill few cells.
         let mut rows = looks.iter().filter(|look| is_row(look));
         let first = rows.find(|look| look.filled * 2 > look.width).unwrap_or(&looks[first_row]);
-        return (first.line, first.values * 2 < first.filled);
+        return (first.line, first.values * 2 < first.filled.min(CELLS_READ));
     }
     let last_row = looks.iter().rposition(is_row).unwrap_or(first_row);
     let may_be_header = |&at: &usize| {

@@ -12,6 +12,8 @@ use crate::source::{FileSettings, FileType, Record, Source, Unshaped};
 use crate::spill::Workspace;
 use crate::value::{Cell, CellKind};
 
+/// Each worker keeps a tally of some kilobytes for every column.
+const COLUMNS_MAX: usize = 500;
 const SAMPLE_ROWS_MAX: usize = 1000;
 const SAMPLE_BYTES_MAX: usize = 2 << 20;
 /// A file with more rows than this that lack a date has more wrong with it than a footer.
@@ -122,9 +124,13 @@ impl Survey {
             shape::find(&unshaped, &mut settings);
         }
         let source = unshaped.into_source(&settings)?;
+        let width = source.columns().names().len();
+        if width > COLUMNS_MAX {
+            let message = format!("the file has {width} columns, and the limit without a config is {COLUMNS_MAX}");
+            return Err(Error::bad_row(message).in_file(&file.path).with_help("write the config by hand"));
+        }
         let (mut sample, is_complete) = first_rows(&source, workspace)?;
 
-        let width = source.columns().names().len();
         let mut counts = Counts::of(vec![Tally::new(); width]);
         sample.iter().for_each(|row| _ = counts.add(&row.cells().collect::<Vec<_>>(), row.line, &[]));
         let is_date = |&at: &usize| counts.columns[at].holds_dates() && counts.columns[at].filled * 2 >= counts.rows;
