@@ -1,0 +1,163 @@
+//! Small random books, and a way to reconcile them through the library.
+
+use std::fmt::Write;
+use std::fs;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+use serde_json::Value;
+use tempfile::TempDir;
+use tieout::config::Config;
+use tieout::matching::Books;
+use tieout::matching::plan::ResultMode;
+use tieout::report::Format;
+use tieout::spill::{Resources, Usage, Workspace};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Row {
+    pub day: i64,
+    pub amount: i64,
+    pub currency: &'static str,
+    pub reference: String,
+    pub name: String,
+}
+
+impl Row {
+    pub fn named(day: i64, amount: i64, name: &str) -> Row {
+        Row { day, amount, name: name.to_owned(), ..Row::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub window_days: Option<i64>,
+    pub minor: i64,
+    pub percent: i64,
+}
+
+impl Limits {
+    pub fn gap_max(&self, left_amount: i64) -> i64 {
+        self.minor.max(left_amount.abs() * self.percent / 100)
+    }
+
+    pub fn days_agree(&self, left: &Row, right: &Row) -> bool {
+        self.window_days.is_none_or(|window| (left.day - right.day).abs() <= window)
+    }
+
+    pub fn allow(&self, left: &Row, right: &Row) -> bool {
+        (left.amount - right.amount).abs() <= self.gap_max(left.amount)
+            && self.days_agree(left, right)
+            && agree(left.currency, right.currency)
+    }
+
+    /// As keys of a pass in flow style.
+    pub fn yaml(&self) -> String {
+        let window = self.window_days.map(|days| format!(", date_window: {days}d")).unwrap_or_default();
+        format!("amount_tolerance_minor: {}, amount_tolerance_pct: {}{window}", self.minor, self.percent)
+    }
+}
+
+/// Currencies and references agree if they are equal, or one is missing.
+pub fn agree(one: &str, other: &str) -> bool {
+    one == other || one.is_empty() || other.is_empty()
+}
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+pub fn limits() -> impl Strategy<Value = Limits> {
+    let window_days = select(vec![None, Some(0), Some(1), Some(3)]);
+    let tolerance = select(vec![(0, 0), (0, 0), (0, 0), (1, 0), (4, 0), (0, 10), (2, 30), (0, 100)]);
+    (window_days, tolerance).prop_map(|(window_days, (minor, percent))| Limits { window_days, minor, percent })
+}
+
+/// Books for several sources. They draw on few values, how few varying, so that rows compete for partners.
+pub fn books(sources: usize, rows: std::ops::Range<usize>) -> impl Strategy<Value = Vec<Vec<Row>>> {
+    const WORDS: [&str; 10] = ["Smith", "SMYTH", "Schmidt", "ltd", "Robert", "Rupert", "acme", "42", "Lee", "x"];
+    const CURRENCIES: [&str; 4] = ["EUR", "", "EUR", "USD"];
+    const REFERENCES: [&str; 6] = ["", "A", "", "B", "C", "D"];
+    let variety = (select(vec![1i64, 4, 30]), select(vec![1i64, 4, 28]), 1..=10usize, 1..=4usize, 1..=6usize);
+    variety.prop_flat_map(move |(amounts, days, words, currencies, references)| {
+        let name = prop::collection::vec(select(&WORDS[..words]), 0..5).prop_map(|words| words.join(" "));
+        let (currency, reference) = (select(&CURRENCIES[..currencies]), select(&REFERENCES[..references]));
+        let row = (1..=days, -amounts / 3..amounts, currency, reference, name).prop_map(
+            |(day, amount, currency, reference, name)| Row { day, amount, currency, reference: reference.into(), name },
+        );
+        prop::collection::vec(prop::collection::vec(row, rows.clone()), sources)
+    })
+}
+
+/// Files for the sources `s0`, `s1` and so on, and a pair of the first against the others.
+pub struct Job {
+    folder: TempDir,
+    yaml: String,
+}
+
+impl Job {
+    /// `pair_keys` is the rest of the pair, in flow style.
+    pub fn new(books: &[Vec<Row>], pair_keys: &str) -> Job {
+        let folder = TempDir::new().unwrap();
+        let mut yaml = String::from("version: 1\nsources:\n");
+        for (at, rows) in books.iter().enumerate() {
+            let mut csv = String::from("date,amount,currency,ref,name\n");
+            for Row { day, amount, currency, reference, name } in rows {
+                let date = jiff::civil::date(2025, 1, 1) + jiff::Span::new().days(*day);
+                let (sign, size) = (if *amount < 0 { "-" } else { "" }, amount.unsigned_abs());
+                writeln!(csv, "{date},{sign}{}.{:02},{currency},{reference},{name}", size / 100, size % 100).unwrap();
+            }
+            fs::write(folder.path().join(format!("s{at}.csv")), csv).unwrap();
+            let columns = "date_col: date, amount_col: amount, currency_col: currency, ref_col: ref, name_col: name";
+            let parser = format!("{{{columns}, date_layout: '2006-01-02', skip_raw: true}}");
+            writeln!(yaml, "  s{at}: {{file_pattern: s{at}.csv, parser: {parser}}}").unwrap();
+        }
+        let rights: Vec<_> = (1..books.len()).map(|at| format!("s{at}")).collect();
+        writeln!(yaml, "pairs:\n  main: {{left: s0, rights: [{}], {pair_keys}}}", rights.join(", ")).unwrap();
+        Job { folder, yaml }
+    }
+
+    /// The result as NDJSON, less the line that describes the run itself.
+    pub fn write(&self, toy_bytes: Option<usize>, threads: usize) -> (String, Usage) {
+        let plan = Config::parse(&self.yaml, self.folder.path()).unwrap().pair(None).unwrap();
+        let resources =
+            Resources { toy_bytes, threads: Some(threads), max_memory_mb: Some(1024), ..Default::default() };
+        let workspace = Workspace::new(&resources).unwrap();
+        let mut out = Vec::new();
+        let books = Books::open(&plan, &workspace).unwrap();
+        books.reconcile(ResultMode::All).unwrap().write(Format::Ndjson, &mut out).unwrap();
+        let lines = str::from_utf8(&out).unwrap().split_inclusive('\n');
+        (lines.filter(|line| !line.contains(r#""type":"index_selection""#)).collect(), workspace.usage())
+    }
+
+    pub fn events(&self, toy_bytes: Option<usize>) -> Events {
+        Events::parse(&self.write(toy_bytes, 2).0)
+    }
+}
+
+pub struct Events(pub Vec<Value>);
+
+impl Events {
+    pub fn parse(ndjson: &str) -> Events {
+        Events(ndjson.lines().map(|line| serde_json::from_str(line).unwrap()).collect())
+    }
+
+    pub fn of(&self, kind: &'static str) -> impl Iterator<Item = &Value> {
+        self.0.iter().filter(move |event| event["type"] == kind).map(|event| &event["data"])
+    }
+
+    /// The left and right position of each match.
+    pub fn pairs(&self) -> Vec<(usize, usize)> {
+        self.of("match").map(|pair| (position(&pair["left"]), position(&pair["right"]))).collect()
+    }
+}
+
+/// Where a row, or the row with an id, stands in its book.
+pub fn position(row: &Value) -> usize {
+    let id = row.as_str().or(row["id"].as_str()).unwrap();
+    id.rsplit_once('-').unwrap().1.parse::<usize>().unwrap() - 1
+}
+
+pub fn positions(rows: &Value) -> Vec<usize> {
+    rows.as_array().into_iter().flatten().map(position).collect()
+}
