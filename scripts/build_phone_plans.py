@@ -20,7 +20,8 @@ HEADER = """\
 # Built by scripts/build_phone_plans.py; change that, not this.
 #
 # An extract of the metadata of libphonenumber (https://github.com/google/libphonenumber), as shipped in
-# rlibphonenumber {version}. Copyright The Libphonenumber Authors, under the Apache License 2.0: see LICENSE-APACHE here.
+# rlibphonenumber {version}. Copyright The Libphonenumber Authors, under the Apache License 2.0: see \
+LICENSE-APACHE here.
 #
 # country, calling code, lengths, local-only lengths, exit code, trunk prefix, its replacement, national number
 """
