@@ -161,11 +161,13 @@ impl<M: Matcher> Sweep<'_, '_, M> {
         let side_at = label_end + AFTER_LABEL_BYTES;
         let family_end = side_at + 1 + CURRENCY_BYTES;
         let side = if record[side_at] == Side::Left as u8 { Side::Left } else { Side::Right };
-        let mut class = Class::default();
-        class.amount = amount_of(record);
-        class.day = i32::from_be_bytes(bytes_at(record, label_end + 1)) ^ i32::MIN;
-        class.currency = u16::from_be_bytes(bytes_at(record, side_at + 1));
-        class.family = self.cluster.len(side) as u32 - self.family;
+        let class = Class {
+            amount: amount_of(record),
+            day: i32::from_be_bytes(bytes_at(record, label_end + 1)) ^ i32::MIN,
+            currency: u16::from_be_bytes(bytes_at(record, side_at + 1)),
+            family: self.cluster.len(side) as u32 - self.family,
+            ..Class::default()
+        };
         let text = if M::KEEPS_LABEL { &record[AMOUNT_BYTES..label_end] } else { &record[family_end + 1..] };
         self.cluster.push_class(side, class, rows, text)?;
 
