@@ -47,6 +47,7 @@ pub mod progress;
 pub mod report;
 #[doc(hidden)]
 pub mod rules;
+mod short;
 mod simd;
 #[doc(hidden)]
 pub mod source;

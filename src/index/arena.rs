@@ -4,7 +4,7 @@
 //! that settles with it writes its own id over the start of the body, so a match takes no further memory.
 //!
 //! The contract that makes sharing sound: while the arena is shared, head words are only touched atomically, ids
-//! and keys are never written, and a body is only touched by the one thread that moved its entry out of `FREE`.
+//! and keys are never written, and a body is only touched by the one thread that set its entry's `TAKEN` flag.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::groups::KeyedRow;
 use crate::error::Result;
+use crate::short;
 use crate::simd;
 use crate::source::RowId;
 use crate::spill::{HUGE_PAGE_BYTES, Pages};
@@ -108,7 +109,7 @@ impl Slab {
         entry[..WORD].copy_from_slice(&head.to_ne_bytes());
         entry[layout.id_at..layout.body_at()].copy_from_slice(&row.id.0.to_ne_bytes());
         entry[layout.body_at()..layout.key_at()].copy_from_slice(row.body);
-        entry[layout.key_at()..][..row.key.len()].copy_from_slice(row.key);
+        short::copy(row.key, &mut entry[layout.key_at()..]);
         self.len += layout.bytes();
         self.rows += 1;
         true
@@ -267,16 +268,23 @@ impl<'a> Entry<'a> {
     /// may settle the two by returning a note below 4. Returns whether it did.
     #[inline(always)]
     pub fn claim(self, left: RowId, settle: impl FnOnce(KeyedRow) -> Result<Option<u8>>) -> Result<bool> {
-        if self.head().fetch_or(TAKEN, Relaxed) & TAKEN != 0 {
+        // Most rows settle with note 0, and then this is the only atomic write.
+        let free = self.head().load(Relaxed) & !FLAGS;
+        if self.head().compare_exchange(free, free | TAKEN | SETTLED, Relaxed, Relaxed).is_err() {
             self.contest();
             return Ok(false);
         }
         // SAFETY: this thread set `TAKEN`, so no other touches the body, and the slice is gone before the write below.
         let body = unsafe { self.bytes(self.layout.body_at(), self.layout.body_bytes) };
-        let Some(note) = settle(KeyedRow { key: self.key(), id: self.id(), body })? else { return Ok(false) };
+        let Some(note) = settle(KeyedRow { key: self.key(), id: self.id(), body })? else {
+            self.head().fetch_and(!SETTLED, Relaxed);
+            return Ok(false);
+        };
         // SAFETY: as above; `try_push` made sure that the body has room for an id.
         unsafe { self.start.add(self.layout.body_at()).cast::<RowId>().write_unaligned(left) };
-        self.head().fetch_or(SETTLED | u32::from(note & 3) << NOTE_SHIFT, Relaxed);
+        if note != 0 {
+            self.head().fetch_or(u32::from(note & 3) << NOTE_SHIFT, Relaxed);
+        }
         Ok(true)
     }
 }

@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
 
 use crate::error::Result;
+use crate::short::{self, Append};
 use crate::source::RowId;
 use crate::spill::{Ranges, Sorted, Sorter, Workspace, framing};
 
@@ -53,9 +54,9 @@ impl<'w> Groups<'w> {
         let bytes = framing::length_bytes(row.key.len()) + row.key.len() + size_of::<RowId>() + row.body.len();
         self.0.push_with(hash, bytes, |out| {
             framing::put_length(out, row.key.len());
-            out.extend_from_slice(row.key);
+            out.append_short(row.key);
             out.extend_from_slice(&row.id.0.to_be_bytes());
-            out.extend_from_slice(row.body);
+            out.append_short(row.body);
         })
     }
 
@@ -71,12 +72,12 @@ impl<'w> Groups<'w> {
             let (mut current_hash, mut current_key) = (None, Vec::new());
             part.for_each(|hash, record| {
                 let row = decode(record).expect("the record was written by `push_hashed`");
-                if current_hash != Some(hash) || current_key != row.key {
+                if current_hash != Some(hash) || !short::equal(&current_key, row.key) {
                     if current_hash.replace(hash).is_some() {
                         walker.end()?;
                     }
                     current_key.clear();
-                    current_key.extend_from_slice(row.key);
+                    current_key.append_short(row.key);
                 }
                 walker.row(row)
             })?;

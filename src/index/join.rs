@@ -245,6 +245,7 @@ impl Room {
 }
 
 /// One worker's way into the arena, and into the partitions once there is no more room.
+#[repr(align(128))]
 struct Filler<'r, 'w> {
     room: &'r Room,
     slabs: Vec<Slab>,

@@ -9,11 +9,12 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use super::arena::{Arena, Entry, Place};
 use super::groups::{KeyedRow, RowSink, hash};
 use crate::error::Result;
+use crate::short::{self, Append};
 use crate::simd;
 use crate::source::RowId;
 use crate::spill::{Pages, Workspace};
 
-const BATCH_ROWS: usize = 64;
+const BATCH_ROWS: usize = 128;
 const BATCH_BYTES_MAX: usize = 64 << 10;
 /// Two slots in three are used.
 pub const BYTES_PER_ROW: usize = 6;
@@ -114,6 +115,7 @@ struct Pending {
 }
 
 /// One worker's left rows, waiting for their slots and entries to arrive in the cache.
+#[repr(align(128))]
 pub struct Probe<'a> {
     table: &'a Table<'a>,
     pending: Vec<Pending>,
@@ -125,8 +127,8 @@ impl RowSink for Probe<'_> {
     fn push(&mut self, row: KeyedRow) -> Result<()> {
         let (hash, key_bytes, body_bytes) = (self.table.prefetch_slot(row.key), row.key.len(), row.body.len());
         self.pending.push(Pending { hash, id: row.id, key_bytes, body_bytes, candidate: (0, None) });
-        self.bytes.extend_from_slice(row.key);
-        self.bytes.extend_from_slice(row.body);
+        self.bytes.append_short(row.key);
+        self.bytes.append_short(row.body);
         Ok(())
     }
 }
@@ -159,7 +161,7 @@ impl<'a> Probe<'a> {
             let mut candidate = row.candidate;
             let entry = loop {
                 match candidate.1.map(|place| table.arena.entry(place)) {
-                    Some(other) if other.key() != key => {
+                    Some(other) if !short::equal(other.key(), key) => {
                         candidate = table.candidate(row.hash, table.after(candidate.0))
                     }
                     found => break found,

@@ -10,6 +10,7 @@ use super::{Event, Events, Heading, Row, RowName};
 use crate::error::Result;
 use crate::matching::kind::Kind;
 use crate::matching::summary::{Money, Summary};
+use crate::short::Append;
 
 const HEADER: &str = "type,left_id,left_date,left_amount_minor,left_ref,left_name,left_currency,\
     right_id,right_date,right_amount_minor,right_ref,right_name,right_currency,\
@@ -47,7 +48,7 @@ impl Ids {
     #[inline(always)]
     pub fn push(self, out: &mut Vec<u8>, names: &[RowName<'_>]) {
         let start = out.len();
-        push_ids(out, names, |out, source| out.extend_from_slice(source.as_bytes()));
+        push_ids(out, names, |out, source| out.append_short(source.as_bytes()));
         if !self.are_plain {
             escape_from(out, start);
         }
@@ -73,7 +74,7 @@ pub(super) fn text_cell(out: &mut Vec<u8>, text: &str) {
 }
 
 #[inline(always)]
-fn number_cell(out: &mut Vec<u8>, number: Option<impl itoa::Integer>) {
+fn number_cell(out: &mut Vec<u8>, number: Option<impl Into<i128>>) {
     out.push(b',');
     if let Some(number) = number {
         push_integer(out, number);
@@ -82,7 +83,7 @@ fn number_cell(out: &mut Vec<u8>, number: Option<impl itoa::Integer>) {
 
 #[inline]
 fn push_event(out: &mut Vec<u8>, event: &Event<'_>, alternative: Alternative, ids: Ids) {
-    out.extend_from_slice(event.kind.name().as_bytes());
+    out.append_short(event.kind.name().as_bytes());
     for half in event.halves() {
         match half {
             Some(row) => push_row(out, row, ids),
@@ -97,7 +98,7 @@ fn push_event(out: &mut Vec<u8>, event: &Event<'_>, alternative: Alternative, id
         skip::<25>(out);
     }
     out.push(b',');
-    out.extend_from_slice(event.pass.unwrap_or("").as_bytes());
+    out.append_short(event.pass.unwrap_or("").as_bytes());
     if event.score.is_none() && event.near.is_none() && event.candidates.is_empty() && event.reason.is_none() {
         return out.extend_from_slice(b",,,,\n");
     }

@@ -2,6 +2,8 @@
 //!
 //! Nearly all text needs nothing done, so each function first tests eight bytes at a time, and then only copies.
 
+use crate::short::Append;
+
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
 const HIGH_BITS: u64 = ONES << 7;
 
@@ -41,8 +43,29 @@ fn any_byte(bytes: &[u8], test: impl Fn(u64) -> u64) -> bool {
 
 /// Appends an integer in decimal.
 #[inline(always)]
-pub(crate) fn push_integer(out: &mut Vec<u8>, number: impl itoa::Integer) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+pub(crate) fn push_integer(out: &mut Vec<u8>, number: impl Into<i128>) {
+    let number: i128 = number.into();
+    if number.unsigned_abs() >= 100_000_000 {
+        return out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    }
+    // The sign and the length vary from row to row, so neither may cost a branch.
+    let start = out.len() + usize::from(number < 0);
+    out.push(b'-');
+    out.truncate(start);
+    let digits = eight_digits(number.unsigned_abs() as u64);
+    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+    out.extend_from_slice(&((digits | (ONES * u64::from(b'0'))) >> (8 * zeros)).to_le_bytes());
+    out.truncate(start + 8 - zeros as usize);
+}
+
+/// One digit in each byte, the first in the lowest. It halves all groups of digits at once, three times.
+#[inline(always)]
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let high = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let twos = high | (fours - 100 * high) << 16;
+    let high = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    high | (twos - 10 * high) << 8
 }
 
 /// Appends a JSON string. Markup characters, line separators and all control characters are escaped.
@@ -59,7 +82,7 @@ pub(crate) fn push_json_content(out: &mut Vec<u8>, text: &str) {
     // `"` and `&` differ in one bit, and so do `<` and `>`.
     let special =
         |word| unprintable(word) | equal(word | (ONES * 4), b'&') | equal(word | (ONES * 2), b'>') | equal(word, b'\\');
-    if any_byte(text.as_bytes(), special) { escape_json(out, text) } else { out.extend_from_slice(text.as_bytes()) }
+    if any_byte(text.as_bytes(), special) { escape_json(out, text) } else { out.append_short(text.as_bytes()) }
 }
 
 #[inline(never)]
@@ -90,7 +113,7 @@ pub(crate) fn push_json_ascii_string(out: &mut Vec<u8>, text: &str) {
     if any_byte(text.as_bytes(), |word| unprintable(word) | equal(word, b'"') | equal(word, b'\\')) {
         replace(out, text, |c| !(' '..='~').contains(&c) || matches!(c, '"' | '\\'), push_json_escape);
     } else {
-        out.extend_from_slice(text.as_bytes());
+        out.append_short(text.as_bytes());
     }
     out.push(b'"');
 }
@@ -100,15 +123,15 @@ pub(crate) fn push_json_ascii_string(out: &mut Vec<u8>, text: &str) {
 fn replace(out: &mut Vec<u8>, text: &str, is_special: impl Fn(char) -> bool, write: impl Fn(&mut Vec<u8>, char)) {
     let mut start = 0;
     for (at, special) in text.char_indices().filter(|&(_, c)| is_special(c)) {
-        out.extend_from_slice(&text.as_bytes()[start..at]);
+        out.append_short(&text.as_bytes()[start..at]);
         write(out, special);
         start = at + special.len_utf8();
     }
-    out.extend_from_slice(&text.as_bytes()[start..]);
+    out.append_short(&text.as_bytes()[start..]);
 }
 
 /// Appends a CSV cell, quoted only if need be. Text that a spreadsheet would run as a formula gets a `'` before it.
-#[inline]
+#[inline(always)]
 pub(crate) fn push_csv_cell(out: &mut Vec<u8>, text: &str) {
     let Some(first) = text.bytes().next() else { return };
     let is_formula = matches!(first, b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r');
@@ -116,7 +139,7 @@ pub(crate) fn push_csv_cell(out: &mut Vec<u8>, text: &str) {
     if is_formula || any_byte(text.as_bytes(), special) {
         escape_csv(out, text, is_formula);
     } else {
-        out.extend_from_slice(text.as_bytes());
+        out.append_short(text.as_bytes());
     }
 }
 
@@ -128,10 +151,10 @@ fn escape_csv(out: &mut Vec<u8>, text: &str, is_formula: bool) {
     let mut start = 0;
     for quote in memchr::memchr_iter(b'"', text.as_bytes()) {
         // The quote ends this piece and begins the next, which doubles it.
-        out.extend_from_slice(&text.as_bytes()[start..=quote]);
+        out.append_short(&text.as_bytes()[start..=quote]);
         start = quote;
     }
-    out.extend_from_slice(&text.as_bytes()[start..]);
+    out.append_short(&text.as_bytes()[start..]);
     out.extend(needs_quotes.then_some(b'"'));
 }
 
@@ -146,7 +169,7 @@ pub(crate) fn push_terminal_text(out: &mut Vec<u8>, text: &str) {
     if any_byte(text.as_bytes(), unprintable) {
         replace(out, text, is_disruptive, |out, c| out.extend(c.escape_default().map(|c| c as u8)));
     } else {
-        out.extend_from_slice(text.as_bytes());
+        out.append_short(text.as_bytes());
     }
 }
 
@@ -185,5 +208,15 @@ mod tests {
     #[test]
     fn a_terminal_sees_control_characters_spelled_out() {
         assert_eq!(written(push_terminal_text, "é\x1b[2J\n\u{202e}"), "é\\u{1b}[2J\\n\\u{202e}");
+    }
+
+    #[test]
+    fn integers_are_written_as_display_writes_them() {
+        let powers = (0..38).flat_map(|power| [10i128.pow(power) - 1, 10i128.pow(power)]);
+        for number in (0..20_000).chain((0..100_100_000).step_by(9973)).chain(powers).flat_map(|n| [n, -n]) {
+            let mut out = b"x".to_vec();
+            push_integer(&mut out, number);
+            assert_eq!(out, format!("x{number}").as_bytes());
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! A result's events, kind by kind, with their rows read again from the files.
 
 use super::event::{Event, Row, RowName};
-use super::order::{self, Ordered};
+use super::order::{self, Ordered, PREFETCH_ROWS};
 use super::pipeline::{self, Page, Piece};
 use crate::error::Result;
 use crate::matching::Books;
@@ -11,9 +11,6 @@ use crate::matching::plan::{GroupBy, Method};
 use crate::matching::verdict::{Log, NO_STEP, Verdict};
 use crate::source::{Fetcher, RowId};
 use crate::spill::{Workspace, framing};
-
-/// How many verdicts ahead a row is asked for, so that it is in the cache when its turn comes.
-const PREFETCH_DISTANCE: usize = 8;
 
 /// The events that a result lists. Each kind can be read once.
 pub struct Events<'b, 'w> {
@@ -102,6 +99,7 @@ struct Teller<'e> {
     scattered: Vec<Reader<'e>>,
 }
 
+#[repr(align(128))]
 struct Reader<'e> {
     position: usize,
     fetcher: Fetcher<'e>,
@@ -149,11 +147,11 @@ impl<'e> Teller<'e> {
     #[inline(always)]
     fn tell(&mut self, kind: Kind, page: &Page, mut each: impl FnMut(&Event) -> Result<()>) -> Result<()> {
         let books = self.books;
-        let mut ahead = framing::records(&page.bytes).skip(PREFETCH_DISTANCE);
+        let mut ahead = framing::records(&page.bytes);
         let (mut events, mut notes) = (page.items_before, Notes::default());
-        for (lead, body) in framing::records(&page.bytes) {
-            if let Some((lead, body)) = ahead.next() {
-                self.prefetch(lead, body);
+        for (at, (lead, body)) in framing::records(&page.bytes).enumerate() {
+            if at % PREFETCH_ROWS == 0 {
+                ahead.by_ref().take(PREFETCH_ROWS).for_each(|(lead, body)| self.prefetch(lead, body));
             }
             let (verdict, step, copy) = Verdict::read(body);
             if notes.row != lead {
@@ -226,12 +224,12 @@ impl<'e> Teller<'e> {
 
 impl Reader<'_> {
     /// Reads the row from `copy`, or from its file if that is empty.
-    #[inline]
+    #[inline(always)]
     fn read<'a>(&'a mut self, id: RowId, copy: &'a [u8]) -> Result<Row<'a>> {
         let record = if copy.is_empty() { self.fetcher.fetch(id) } else { self.fetcher.read_copy(id, copy) }?;
         let source = &self.rows.book.source;
         let shown = self.rows.show(&record, !self.raw_order.is_empty());
-        let shown = shown.or_else(|error| source.check_unchanged().and(Err(record.locate(error))))?;
+        let shown = shown.map_err(|error| source.check_unchanged().err().unwrap_or_else(|| record.locate(error)))?;
         Ok(Row {
             name: RowName { source: source.name(), source_position: self.position, number: record.row },
             file: record.path(),

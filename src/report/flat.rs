@@ -4,6 +4,7 @@ use super::escape::push_integer;
 use super::{Event, Events, Row, RowName};
 use crate::error::Result;
 use crate::matching::kind::Kind;
+use crate::short::Append;
 
 impl<'a> Event<'a> {
     /// Whether this is a whole event, or the first member of one.
@@ -41,7 +42,7 @@ impl<'a> Event<'a> {
 
     /// Appends what the lines of one event share, such as `duplicate-3`, or `subset_sum_ambiguous-1.2`.
     pub(super) fn push_group_id(&self, out: &mut Vec<u8>, alternative: Alternative) {
-        out.extend_from_slice(self.kind.name().as_bytes());
+        out.append_short(self.kind.name().as_bytes());
         out.push(b'-');
         push_integer(out, self.ordinal + 1);
         if alternative.0 > 0 {

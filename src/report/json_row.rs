@@ -6,6 +6,7 @@ use super::escape::{push_integer, push_json_content, push_json_string};
 use super::json_text::{Indent, Piece};
 use super::{Row, RowName};
 use crate::rules::financial::Check;
+use crate::short::Append;
 
 /// Writes rows at one depth of a document.
 pub(super) struct RowEncoder {
@@ -35,9 +36,9 @@ impl Pieces {
     fn new(indent: Indent, row: &Row<'_>) -> Pieces {
         let key = |before: &str, name: &str, after: &str| {
             Piece::new(|out| {
-                out.extend_from_slice(before.as_bytes());
+                out.append_short(before.as_bytes());
                 indent.next_field(out, name);
-                out.extend_from_slice(after.as_bytes());
+                out.append_short(after.as_bytes());
             })
         };
         let raw_key = |(position, &column): (usize, &usize)| {

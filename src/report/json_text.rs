@@ -1,5 +1,7 @@
 //! The parts from which JSON is put together: white space, and text that is the same for every row.
 
+use crate::short::Append;
+
 use serde::Serialize;
 
 use super::escape::{push_json_content, push_json_string};
@@ -116,9 +118,9 @@ impl Piece {
     #[inline(always)]
     pub fn push(&self, out: &mut Vec<u8>) {
         let end = out.len() + self.length_bytes;
-        out.extend_from_slice(&self.first);
+        out.append_short(&self.first);
         for chunk in &self.rest {
-            out.extend_from_slice(chunk);
+            out.append_short(chunk);
         }
         out.truncate(end);
     }

@@ -10,13 +10,17 @@ use crate::error::Result;
 use crate::matching::Books;
 use crate::matching::kind::Kind;
 use crate::matching::verdict::{Extent, Log, Verdict};
+use crate::short::Append;
 use crate::source::RowId;
-use crate::spill::{MIB, Ranges, Sorted, Sorter};
+use crate::spill::{MIB, Ranges, Sorted, Sorter, framing};
 
 /// A file this small may stay resident whatever is needed of it.
 const SMALL_SOURCE_BYTES: u64 = 16 * MIB as u64;
 /// A verdict of a pair as it is sorted, with its slot in the sort buffer.
 const VERDICT_BYTES: u64 = 32;
+
+/// Rows are asked of memory this many at a time, so that their misses of the cache and the TLB overlap.
+pub const PREFETCH_ROWS: usize = 32;
 
 pub struct Ordered<'w> {
     /// By kind.
@@ -69,7 +73,7 @@ pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
                 Some(row) if carried_rows > 0 && !is_resident[books.position_of(row)] => {
                     by_partner.push_with(row.0, size_of::<u64>() + body.len(), |out| {
                         out.extend_from_slice(&lead.to_le_bytes());
-                        out.extend_from_slice(body);
+                        out.append_short(body);
                     })
                 }
                 _ => sections[Verdict::kind_of(body)].push(lead, body),
@@ -81,14 +85,30 @@ pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
     let (mut sections, by_partner): (Vec<_>, Vec<_>) = workers.into_iter().unzip();
     Sorted::from_sorters(by_partner)?.for_each_part(workspace, &mut sections, |sections, part| {
         let mut fetchers: Vec<_> = books.books.iter().map(|book| book.source.sweeping_fetcher()).collect();
-        part.for_each(|row, request| {
-            let (lead, body) = request.split_first_chunk().expect("the lead was written first");
-            let text = fetchers[books.position_of(RowId(row))].text_of(RowId(row))?;
-            sections[Verdict::kind_of(body)].push_with(u64::from_le_bytes(*lead), body.len() + text.len(), |out| {
-                out.extend_from_slice(body);
-                out.extend_from_slice(text);
+        let mut attach_texts = |requests: &[u8]| {
+            let ids = framing::records(requests).map(|(row, _)| RowId(row));
+            ids.for_each(|row| fetchers[books.position_of(row)].prefetch(row));
+            framing::records(requests).try_for_each(|(row, request)| {
+                let (lead, body) = request.split_first_chunk().expect("the lead was written first");
+                let text = fetchers[books.position_of(RowId(row))].text_of(RowId(row))?;
+                sections[Verdict::kind_of(body)].push_with(u64::from_le_bytes(*lead), body.len() + text.len(), |out| {
+                    out.append_short(body);
+                    out.append_short(text);
+                })
             })
-        })
+        };
+        let (mut requests, mut count) = (Vec::new(), 0);
+        part.for_each(|row, request| {
+            framing::put_head(&mut requests, row, request.len());
+            requests.append_short(request);
+            count += 1;
+            if count % PREFETCH_ROWS == 0 {
+                attach_texts(&requests)?;
+                requests.clear();
+            }
+            Ok(())
+        })?;
+        attach_texts(&requests)
     })?;
 
     let mut by_worker: Vec<_> = sections.into_iter().map(IntoIterator::into_iter).collect();

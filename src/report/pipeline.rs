@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::short::Append;
 use crate::spill::{Sorted, Workspace, framing};
 
 const PAGE_BYTES: usize = 32 << 10;
@@ -66,7 +67,7 @@ pub fn for_each_page<'w>(
     let (mut page, mut items, mut records) = (new_page(0), 0, 0);
     sorted.for_each(workspace, |key, body| {
         framing::put_head(&mut page.bytes, key, body.len());
-        page.bytes.extend_from_slice(body);
+        page.bytes.append_short(body);
         let piece = piece_of(body);
         (items, records) = (items + u64::from(piece == Piece::First), records + 1);
         if page.bytes.len() >= page_bytes && piece != Piece::Preface {

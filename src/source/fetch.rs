@@ -13,7 +13,8 @@ use crate::spill::{Sorted, Workspace};
 pub struct Fetcher<'s> {
     source: &'s Source,
     checkpoints: &'s Checkpoints,
-    checkpoint_hint: usize,
+    /// The cache lines that a record of average length touches.
+    prefetch_lines: usize,
     split: Split,
     sweep: Option<Sweep<'s>>,
 }
@@ -27,7 +28,8 @@ impl Source {
     /// For ids in any order. All that it touches stays resident until [`Source::release`].
     pub fn random_fetcher(&self) -> Fetcher<'_> {
         let checkpoints = self.checkpoints.get().expect("ids come from a scan");
-        Fetcher { source: self, checkpoints, checkpoint_hint: 0, split: Split::default(), sweep: None }
+        let prefetch_lines = (self.bytes() / checkpoints.rows.max(1) / 64 + 2).min(8) as usize;
+        Fetcher { source: self, checkpoints, prefetch_lines, split: Split::default(), sweep: None }
     }
 
     /// Hands the record of each key in `ids` to a worker, with the body that was sorted along with it.
@@ -54,10 +56,10 @@ impl<'s> Fetcher<'s> {
     pub fn prefetch(&self, id: RowId) {
         let (file, at) = self.place(id);
         let start = file.input.mapping.bytes().as_ptr().wrapping_add(at);
-        [0, 64, 128].into_iter().for_each(|ahead| simd::prefetch(start.wrapping_add(ahead)));
+        (0..self.prefetch_lines).for_each(|line| simd::prefetch(start.wrapping_add(64 * line)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fetch(&mut self, id: RowId) -> Result<Record<'_>> {
         let file = self.split_at(id);
         self.record(file, id, file.input.mapping.bytes())
@@ -82,7 +84,7 @@ impl<'s> Fetcher<'s> {
     }
 
     /// The record `id`, from a copy of its [`Record::text`].
-    #[inline]
+    #[inline(always)]
     pub fn read_copy<'a>(&'a mut self, id: RowId, text: &'a [u8]) -> Result<Record<'a>> {
         let (file, _) = self.place(id);
         self.split.run(text, file.header.delimiter, 0, 1);
@@ -99,7 +101,7 @@ impl<'s> Fetcher<'s> {
     fn record<'a>(&'a mut self, file: &'s File, id: RowId, text: &'a [u8]) -> Result<Record<'a>> {
         let raw = self.split.check_text(text);
         let span = self.split.spans.first().ok_or_else(|| file.input.changed())?;
-        let (row, line) = self.checkpoints.locate(id, &mut self.checkpoint_hint);
+        let (row, line) = self.checkpoints.locate(id);
         let text = self.split.text(raw);
         Ok(Record::new(file, text.fields(span), text.line(span), id, row, line))
     }

@@ -190,7 +190,7 @@ impl Source {
 
     /// The data row that `id` is, from 1. The source must have been scanned.
     pub fn row_of(&self, id: RowId) -> u64 {
-        self.checkpoints.get().expect("ids come from a scan").locate(id, &mut 0).0
+        self.checkpoints.get().expect("ids come from a scan").locate(id).0
     }
 
     /// The number of data rows. The source must have been scanned.

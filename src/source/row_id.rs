@@ -43,21 +43,37 @@ impl Checkpoint {
 }
 
 /// The checkpoints of one source, in order.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Checkpoints {
-    pub points: Vec<Checkpoint>,
+    points: Vec<Checkpoint>,
+    /// For each span of offsets from the first checkpoint on, the last checkpoint at or before its start.
+    spans: Vec<u32>,
     pub rows: u64,
 }
 
+const SPAN_BITS: u32 = 18;
+
 impl Checkpoints {
-    /// The row number and line of `id`. `hint` remembers where the last lookup ended.
-    #[inline]
-    pub fn locate(&self, id: RowId, hint: &mut usize) -> (u64, u64) {
-        let is_before = |at: usize| self.points.get(at).is_some_and(|point| point.offset <= id.offset());
-        if !is_before(*hint) || is_before(*hint + 1) {
-            *hint = self.points.partition_point(|point| point.offset <= id.offset()) - 1;
+    pub fn new(mut points: Vec<Checkpoint>, rows: u64) -> Checkpoints {
+        points.sort_unstable_by_key(|point| point.offset);
+        let (first, last) = points.first().zip(points.last()).map_or((0, 0), |(a, b)| (a.offset, b.offset));
+        let before = |start: u64| points.partition_point(|point| point.offset <= start).saturating_sub(1) as u32;
+        let spans = (first..=last).step_by(1 << SPAN_BITS).map(before).collect();
+        Checkpoints { points, spans, rows }
+    }
+
+    /// The row number and line of `id`.
+    #[inline(always)]
+    pub fn locate(&self, id: RowId) -> (u64, u64) {
+        let span = ((id.offset() - self.points[0].offset) >> SPAN_BITS) as usize;
+        let mut at = self.spans[span.min(self.spans.len() - 1)] as usize;
+        // A span has two or three checkpoints, so a few steps without a branch mostly get there.
+        let is_passed = |at: usize| self.points.get(at + 1).is_some_and(|next| next.offset <= id.offset());
+        (0..2).for_each(|_| at += usize::from(is_passed(at)));
+        while is_passed(at) {
+            at += 1;
         }
-        let point = self.points[*hint];
+        let point = self.points[at];
         (point.row + (id.0 >> STEP_BITS & STEP_MAX), point.line + (id.0 & STEP_MAX))
     }
 }

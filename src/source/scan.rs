@@ -49,7 +49,9 @@ struct Scan<'s> {
     checkpoints: Mutex<Vec<Checkpoint>>,
 }
 
+/// Aligned so that two workers never write to one cache line.
 #[derive(Default)]
+#[repr(align(128))]
 struct Reader<'s> {
     split: Split,
     sweep: Sweep<'s>,
@@ -95,10 +97,8 @@ impl Source {
         // A file that changed explains whatever went wrong.
         outcome.or_else(|error| self.check_unchanged().and(Err(error)))?;
 
-        let mut checkpoints = scan.checkpoints.into_inner().unwrap();
-        checkpoints.sort_unstable_by_key(|point| point.offset);
         let counts = scan.link.into_inner().unwrap().counts;
-        self.checkpoints.get_or_init(|| Checkpoints { points: checkpoints, rows: counts.data_rows });
+        self.checkpoints.get_or_init(|| Checkpoints::new(scan.checkpoints.into_inner().unwrap(), counts.data_rows));
         Ok(counts)
     }
 }

@@ -16,6 +16,7 @@ struct Slot {
     body_end: u32,
 }
 
+#[repr(align(128))]
 pub struct SortBuffer {
     capacity_bytes: u64,
     bytes: Vec<u8>,
@@ -115,8 +116,14 @@ impl SortBuffer {
         let order = |a: &Slot, b: &Slot| a.key.cmp(&b.key).then_with(|| body(bytes, a).cmp(body(bytes, b)));
         let mut start = 0;
         for &end in ends.iter() {
-            if end - start > 1 {
-                self.slots[start as usize..end as usize].sort_unstable_by(order);
+            match &mut self.slots[start as usize..end as usize] {
+                [] | [_] => {}
+                [first, second] => {
+                    if order(first, second).is_gt() {
+                        std::mem::swap(first, second);
+                    }
+                }
+                bucket => bucket.sort_unstable_by(order),
             }
             start = end;
         }

@@ -5,6 +5,7 @@
 use super::framing::{self, HEAD_BYTES_MAX};
 use super::store::{Block, Store};
 use crate::error::Result;
+use crate::short::Append;
 
 pub struct Spool<'w> {
     store: &'w Store,
@@ -23,7 +24,7 @@ impl<'w> Spool<'w> {
 
     #[inline(always)]
     pub fn push(&mut self, key: u64, body: &[u8]) -> Result<()> {
-        self.push_with(key, body.len(), |out| out.extend_from_slice(body))
+        self.push_with(key, body.len(), |out| out.append_short(body))
     }
 
     /// Appends a record whose body, of exactly `body_bytes`, `write` appends to the buffer that it is given.

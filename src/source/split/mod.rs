@@ -12,6 +12,7 @@ mod tests;
 use std::ops::Range;
 
 use crate::error::Error;
+use crate::short;
 use crate::simd;
 
 /// How the cells of a record are to be taken from its text.
@@ -98,7 +99,7 @@ impl Split {
     #[inline]
     pub fn check_text<'t>(&mut self, text: &'t [u8]) -> &'t str {
         let raw = &text[self.range.clone()];
-        simdutf8::basic::from_utf8(raw).unwrap_or_else(|_| self.cut_at_invalid_text(text))
+        short::text(raw).unwrap_or_else(|| self.cut_at_invalid_text(text))
     }
 
     /// `raw` is what [`Split::check_text`] returned.

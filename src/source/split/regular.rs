@@ -4,8 +4,10 @@
 //! quotes exactly when an odd number of quotes precede it, and no state machine is needed.
 
 use super::{Form, Span, Split};
-use crate::simd::{VectorTask, Vectors};
+use crate::simd::{self, VectorTask, Vectors};
 use crate::source::settings::{COLUMNS_MAX, RECORD_BYTES_MAX};
+
+const PREFETCH_BYTES: u32 = 2048;
 
 /// Splits from `split.range.end` up to `stop`, or up to a record that it must leave to csv-core.
 pub(super) struct Task<'a> {
@@ -75,7 +77,7 @@ impl VectorTask for Task<'_> {
         let Task { split, text, delimiter, stop } = self;
         let origin = split.range.start;
         let stop = (stop - origin) as u32;
-        let carriage_return = u64::from(text[..split.range.end].last() == Some(&b'\r'));
+        let carriage_return = u64::from(text[split.range.end] == b'\n' && text[..split.range.end].ends_with(b"\r"));
         let mut carry = Carry { inside: 0, separator: 1, closing_quote: 0, carriage_return };
 
         // The record in hand.
@@ -86,6 +88,10 @@ impl VectorTask for Task<'_> {
         let (mut at, mut lines, mut doubled) = (start, split.lines, 0);
         'blocks: while origin + at as usize <= text.len() {
             let rest = &text[origin + at as usize..];
+            // The processor's own prefetcher stops at each page's end.
+            if at + PREFETCH_BYTES < stop {
+                simd::prefetch(rest.as_ptr().wrapping_add(PREFETCH_BYTES as usize));
+            }
             let masks = match rest.first_chunk() {
                 Some(block) => carry.classify(vectors, block, delimiter),
                 None => carry.classify(vectors, &last_block(rest), delimiter),

@@ -1,0 +1,108 @@
+//! Copies, comparisons and checks of short byte strings, without a call.
+//!
+//! Cells are mostly a few bytes long, and then calling `memcpy` or `memcmp` costs more than the work.
+#![allow(unsafe_code)]
+
+/// Copies the first and the last `N` bytes, which overlap unless there are `2 * N`.
+///
+/// # Safety
+/// `bytes` must be from `N` to `2 * N` long, and `to` must be valid for writing as many.
+#[inline(always)]
+unsafe fn copy_ends<const N: usize>(bytes: &[u8], to: *mut u8) {
+    let last = bytes.len() - N;
+    // SAFETY: both pieces lie within `bytes`, and within as many bytes at `to`.
+    unsafe {
+        to.copy_from_nonoverlapping(bytes.as_ptr(), N);
+        to.add(last).copy_from_nonoverlapping(bytes.as_ptr().add(last), N);
+    }
+}
+
+/// # Safety
+/// `to` must be valid for writing `bytes.len()` bytes that do not overlap `bytes`.
+#[inline(always)]
+unsafe fn copy_to(bytes: &[u8], to: *mut u8) {
+    // SAFETY: each arm's lengths are what `copy_ends` asks for, and the caller vouches for `to`.
+    unsafe {
+        match bytes.len() {
+            16..=32 => copy_ends::<16>(bytes, to),
+            8..16 => copy_ends::<8>(bytes, to),
+            33..=64 => copy_ends::<32>(bytes, to),
+            4..8 => copy_ends::<4>(bytes, to),
+            2..4 => copy_ends::<2>(bytes, to),
+            1 => copy_ends::<1>(bytes, to),
+            0 => {}
+            len => to.copy_from_nonoverlapping(bytes.as_ptr(), len),
+        }
+    }
+}
+
+/// Copies `bytes` to the start of `to`.
+#[inline(always)]
+pub fn copy(bytes: &[u8], to: &mut [u8]) {
+    assert!(bytes.len() <= to.len());
+    // SAFETY: `to` is long enough, and being borrowed exclusively it cannot overlap.
+    unsafe { copy_to(bytes, to.as_mut_ptr()) }
+}
+
+pub trait Append {
+    /// As `extend_from_slice`.
+    fn append_short(&mut self, bytes: &[u8]);
+}
+
+impl Append for Vec<u8> {
+    #[inline(always)]
+    fn append_short(&mut self, bytes: &[u8]) {
+        self.reserve(bytes.len());
+        let len = self.len();
+        // SAFETY: the room was just reserved, and all of it is written before it becomes part of the vector.
+        unsafe {
+            copy_to(bytes, self.as_mut_ptr().add(len));
+            self.set_len(len + bytes.len());
+        }
+    }
+}
+
+#[inline(always)]
+pub fn equal(one: &[u8], other: &[u8]) -> bool {
+    #[inline(always)]
+    fn ends_equal<const N: usize>(one: &[u8], other: &[u8]) -> bool {
+        (one.first_chunk::<N>() == other.first_chunk()) & (one.last_chunk::<N>() == other.last_chunk())
+    }
+    one.len() == other.len()
+        && match one.len() {
+            8..=16 => ends_equal::<8>(one, other),
+            17..=32 => ends_equal::<16>(one, other),
+            33..=64 => ends_equal::<32>(one, other),
+            _ => one == other,
+        }
+}
+
+/// The text of `bytes`, if they are UTF-8.
+#[inline(always)]
+pub fn text(bytes: &[u8]) -> Option<&str> {
+    if bytes.len() <= 512 && bytes.is_ascii() {
+        // SAFETY: ASCII is UTF-8.
+        return Some(unsafe { std::str::from_utf8_unchecked(bytes) });
+    }
+    simdutf8::basic::from_utf8(bytes).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_length_is_copied_and_compared_whole() {
+        for len in 0..100u8 {
+            let (bytes, mut appended) = (Vec::from_iter(1..=len), vec![0]);
+            appended.append_short(&bytes);
+            assert_eq!(appended, Vec::from_iter(0..=len));
+            assert!(equal(&bytes, &appended[1..]) && !equal(&bytes, &appended));
+            for at in 0..bytes.len() {
+                let mut other = bytes.clone();
+                other[at] = 0xff;
+                assert!(!equal(&bytes, &other) && text(&other).is_none());
+            }
+        }
+    }
+}
