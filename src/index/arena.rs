@@ -183,7 +183,7 @@ impl<'a> Arena<'a> {
     pub fn entries(&self, slab: usize) -> impl Iterator<Item = (Place, Entry<'_>)> {
         let (len, mut at) = (self.slabs[slab].1, 0);
         std::iter::from_fn(move || {
-            let place = (at < len).then_some(Place((slab << SLAB_WORD_BITS | at / WORD) as u32))?;
+            let place = (at < len).then_some(Place(((slab << SLAB_WORD_BITS) | (at / WORD)) as u32))?;
             let entry = self.entry(place);
             at += entry.layout.bytes();
             Some((place, entry))

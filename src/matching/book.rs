@@ -82,7 +82,7 @@ fn request(plan: &SourcePlan) -> SourceRequest<'_> {
 impl Book {
     fn new(plan: &SourcePlan, source: Source) -> Result<Book> {
         let within_source = |error: Error| error.within(format_args!("sources.{}", plan.name));
-        let amounts = plan.transaction.amount_format.clone();
+        let amounts = plan.transaction.amount_format;
         let context = RuleContext { job: JobKind::Pair, amounts, cleanup: Cleanup::default() };
         let rules = (!plan.rules.is_empty()).then(|| Rules::compile(&plan.rules, source.columns(), context));
         let rules = rules.transpose().map_err(within_source)?;

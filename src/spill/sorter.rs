@@ -224,7 +224,7 @@ mod tests {
         let workspace = Workspace::toy(2048, 2);
         for key_of in shapes {
             let random = (1..3000u64).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-            let body_of = |n: u64| n.to_be_bytes().repeat(if n % 97 == 0 { 400 } else { (n % 4) as usize });
+            let body_of = |n: u64| n.to_be_bytes().repeat(if n.is_multiple_of(97) { 400 } else { (n % 4) as usize });
             let mut expected: Vec<_> = random.map(|n| (key_of(n), body_of(n))).collect();
             let mut sorters = [0, 1].map(|_| Sorter::new(&workspace, Ranges::new(0, u64::MAX, 4)));
             for (at, (key, body)) in expected.iter().enumerate() {
