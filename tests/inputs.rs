@@ -67,3 +67,35 @@ fn a_refusal_names_the_cause() {
     folder.write("tieout.yaml", config("").replacen(": ", ":\u{a0}", 1));
     folder.run("config validate").fails(2, &["line 1 has a no-break space"]);
 }
+
+#[test]
+fn a_split_amount_is_refused_wherever_rows_may_end_in_empty_cells() {
+    let (good, split) = ("2026-03-02,2,R1,", "2026-03-03,1,250.00,,");
+    for (text, place) in [
+        (format!("{}{good},\n{split},\n", HEADER.replace('\n', ",\n")), "a.csv:3"),
+        (format!("{}{split},\n{good},\n", HEADER.replace('\n', ",\n")), "a.csv:2"),
+        (format!("{HEADER}{split}\n{good}\n"), "a.csv:2"),
+        (format!("{HEADER}{split}\n"), "a.csv:2"),
+    ] {
+        parse("a.csv", text, "").exits(1).says(&[place, "fields"]);
+    }
+}
+
+#[test]
+fn a_damaged_transaction_below_a_footer_is_not_lost() {
+    let text = format!("{HEADER}2026-03-02,1,R1,A\nTotal,1,,\n2026-03-03,\"1,250.00\",R2,B\n");
+    parse("a.csv", text, ", footer_starts: Total").exits(1).says(&["a.csv:4", "footer_starts"]);
+}
+
+#[test]
+fn a_control_total_covers_rejected_rows_and_one_currency() {
+    let settings = ", footer_starts: Total, control_total: true";
+    let mixed = format!("{HEADER}2026-03-02,1,R1,USD\n2026-03-02,100,R2,JPY\nTotal,2,,\n");
+    parse("a.csv", mixed, &format!("{settings}, currency_col: name")).exits(1).says(&["several currencies"]);
+    for (total, exit) in [(3, 0), (1, 1)] {
+        let folder = Folder::new();
+        folder.write("tieout.yaml", config(&format!("{settings}, on_bad_row: reject")));
+        folder.write("a.csv", format!("{HEADER}2026-03-02,1,R1,A\nnever,2,R2,B\nTotal,{total},,\n"));
+        folder.run("parse --source bank --file a.csv --rejects rejects.csv").exits(exit);
+    }
+}

@@ -179,6 +179,16 @@ impl RowReader<'_> {
         Ok(ShownRow { transaction: self.transactions.read(cells, scratch)?, raw, standardized })
     }
 
+    /// Whether a record has the makings of a transaction, even if it would not read as one.
+    pub fn has_date_and_amount(&mut self, record: &Record) -> bool {
+        self.scratch.reset();
+        let (book, cells) = (self.book, record.cells(&self.book.reads, self.book.width, &self.scratch));
+        let named = book.plan.transaction.named_columns().into_iter();
+        let amounts = named.filter(|(key, _)| matches!(*key, "amount_col" | "debit_col" | "credit_col"));
+        let mut amounts = amounts.filter_map(|(_, name)| book.source.columns().position(name).ok().flatten());
+        self.transactions.read_date(cells).is_ok() && amounts.any(|column| !cells[column].trimmed().is_empty())
+    }
+
     /// The cells of a footer row after the rules, to be read once the rows' currency is known.
     pub fn total_cells(&mut self, record: &Record) -> Vec<(String, crate::value::CellKind)> {
         self.scratch.reset();

@@ -103,6 +103,8 @@ impl<'b, 'w> Desk<'b, 'w> {
         if !is_first {
             return Ok(());
         }
+        let Inlet { later_reader, intake, .. } = &mut self.inlets[source];
+        intake.add_rejected(later_reader, record);
         let side = if source == 0 { Side::Left } else { Side::Right };
         [Bucket::Read, Bucket::Rejected]
             .into_iter()
@@ -120,15 +122,16 @@ impl<'b, 'w> Desk<'b, 'w> {
     #[cold]
     fn read_footer(&mut self, source: usize, record: &Record) -> Result<()> {
         let Inlet { later_reader: reader, intake, .. } = &mut self.inlets[source];
-        if reader.read(record, &mut (), |(), _| true, |(), row| row.is_some()).unwrap_or(false) {
+        let is_whole = reader.read(record, &mut (), |(), _| true, |(), row| row.is_some()).unwrap_or(false);
+        if is_whole || reader.has_date_and_amount(record) {
             let start = quoted(reader.book.plan.file_settings.footer_starts.as_deref().unwrap_or(""));
-            let place = if record.role == Role::FooterStart { "starts" } else { "comes after a row that starts" };
+            let place = if record.role != Role::Footer { "starts" } else { "comes after a row that starts" };
             let message = format!("this row {place} with {start}, which ends the data, yet it reads as a transaction");
             return Err(
                 Error::bad_row(message).with_help("make `footer_starts` long enough to fit the last total only")
             );
         }
-        if record.role == Role::FooterStart {
+        if record.role != Role::Footer {
             intake.add_total_row(reader, record);
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! What is learnt about a source while it is first read, and the checks that need all of its rows.
 
 use super::book::{Book, RowReader};
-use super::item::CurrencyId;
+use super::item::{CurrencyId, currencies_agree};
 use crate::error::{Error, Result};
 use crate::rules::DataQuality;
 use crate::rules::transaction::{DebitTally, Transaction};
@@ -20,8 +20,11 @@ pub struct Intake {
 #[derive(Clone, Default)]
 struct Control {
     sum: i128,
-    /// The first row, whose currency gives the total its scale.
-    first_row: Option<(RowId, CurrencyId)>,
+    /// The rows' currency, which gives the total its scale.
+    currency: CurrencyId,
+    has_several_currencies: bool,
+    /// Rows whose amounts were rounded, or were rejected and do not read.
+    inexact_rows: u64,
     total_row: Option<(u64, Vec<(String, CellKind)>)>,
 }
 
@@ -38,7 +41,18 @@ impl Intake {
         if !self.controls.is_empty() {
             let control = &mut self.controls[book.source.file_of(id)];
             control.sum += i128::from(transaction.amount);
-            control.first_row.get_or_insert((id, currency));
+            control.inexact_rows += u64::from(transaction.was_rounded);
+            control.note_currency(currency);
+        }
+    }
+
+    /// The file's own total includes the rows that we set aside.
+    pub fn add_rejected(&mut self, reader: &mut RowReader, record: &Record) {
+        let Some(control) = self.controls.get_mut(reader.book.source.file_of(record.id)) else { return };
+        let cells = reader.total_cells(record);
+        match record.check_width().and_then(|()| reader.read_total(&borrowed(&cells), "")) {
+            Ok(amount) => control.sum += i128::from(amount),
+            Err(_) => control.inexact_rows += 1,
         }
     }
 
@@ -54,7 +68,9 @@ impl Intake {
         self.debits.merge(other.debits);
         for (own, other) in self.controls.iter_mut().zip(other.controls) {
             own.sum += other.sum;
-            own.first_row = own.first_row.into_iter().chain(other.first_row).min();
+            own.inexact_rows += other.inexact_rows;
+            own.has_several_currencies |= other.has_several_currencies;
+            own.note_currency(other.currency);
             own.total_row = own.total_row.take().or(other.total_row);
         }
     }
@@ -67,21 +83,36 @@ impl Intake {
     }
 }
 
+fn borrowed(cells: &[(String, CellKind)]) -> Vec<Cell<'_>> {
+    cells.iter().map(|(text, kind)| Cell { text, kind: *kind }).collect()
+}
+
 impl Control {
+    fn note_currency(&mut self, currency: CurrencyId) {
+        self.has_several_currencies |= !currencies_agree(self.currency, currency);
+        self.currency = self.currency.max(currency);
+    }
+
     fn check(&self, book: &Book, currencies: &[String]) -> Result<()> {
         let Some((line, cells)) = &self.total_row else {
             let error = Error::bad_row("there is no total row for `control_total` to check");
             return Err(error.with_help("the file may be cut short; else check `footer_starts`"));
         };
-        let cells: Vec<Cell> = cells.iter().map(|(text, kind)| Cell { text, kind: *kind }).collect();
-        let currency = &currencies[usize::from(self.first_row.map_or(0, |(_, currency)| currency))];
-        let total = book.reader().read_total(&cells, currency);
+        if self.has_several_currencies {
+            let error = Error::bad_row("one control total cannot check rows in several currencies").at_line(*line);
+            return Err(error.with_help("export each currency to a file of its own, or remove `control_total`"));
+        }
+        let total = book.reader().read_total(&borrowed(cells), &currencies[usize::from(self.currency)]);
         let total = i128::from(total.map_err(|error| error.within("the control total").at_line(*line))?);
         if total == self.sum {
             return Ok(());
         }
         let (sum, gap) = (self.sum, total - self.sum);
         let message = format!("the control total is {total} minor units, but the rows add up to {sum}: {gap} apart");
-        Err(Error::bad_row(message).at_line(*line).with_help("a row is missing or altered; export the file again"))
+        let help = match self.inexact_rows {
+            0 => "a row is missing or altered; export the file again".to_owned(),
+            rows => format!("{rows} amounts were rounded or could not be read; correct them, or remove `control_total`"),
+        };
+        Err(Error::bad_row(message).at_line(*line).with_help(help))
     }
 }

@@ -3,7 +3,7 @@
 use super::input::Input;
 use super::record::unwrap_text_cell;
 use super::settings::{COLUMNS_MAX, FileSettings};
-use super::split::{Fault, Split};
+use super::split::{Fault, Span, Split};
 use super::stage::{Origin, Staged};
 use crate::error::{Error, Result};
 use crate::value::NameMatch;
@@ -11,7 +11,9 @@ use crate::value::NameMatch;
 const HEADER_LINES_MAX: usize = 100;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows decide whether a last column without a name holds data.
-const SAMPLE_BYTES: usize = 64 << 10;
+const UNNAMED_SAMPLE_BYTES: usize = 64 << 10;
+/// Enough for the first two rows of most files, which show whether rows end in empty cells.
+const SURPLUS_SAMPLE_BYTES: usize = 4 << 10;
 pub(super) const BOM: &str = "\u{feff}";
 
 /// The columns that a job asks of each file.
@@ -43,8 +45,8 @@ pub(super) struct Header {
 pub(super) enum Surplus {
     #[default]
     None,
-    /// The header ends in a delimiter.
-    Any,
+    /// The header ends in a delimiter. A row may have `cells` in all: as many as the header or the first rows.
+    UpTo { cells: usize },
     /// The first row, at `line`, has `cells` in all, so every row must.
     AsFirstRow { cells: usize, line: u64 },
 }
@@ -209,26 +211,34 @@ impl Finder<'_> {
     fn under_header(&mut self, header: Line, delimiter: u8, matching: NameMatch) -> Header {
         let Line { cells: mut names, line, end: data_start, next_line: data_line } = header;
         let mut width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        let mut surplus = if width < names.len() { Surplus::Any } else { Surplus::None };
+        let ends_in_delimiter = width < names.len();
 
         let text = self.input.mapping.bytes();
-        let is_table = matching == NameMatch::Exact;
-        let sample_bytes = if is_table && surplus == Surplus::Any { SAMPLE_BYTES } else { 1 << 10 };
+        let keeps_unnamed = matching == NameMatch::Exact && ends_in_delimiter;
+        let sample_bytes = if keeps_unnamed { UNNAMED_SAMPLE_BYTES } else { SURPLUS_SAMPLE_BYTES };
         self.split.run(text, delimiter, data_start, data_start + sample_bytes);
         let raw = self.split.check_text(text);
         let (sample, skip) = (self.split.text(raw), usize::from(self.input.is_typed()));
-        for span in &self.split.spans {
+        // Of each row that is not blank: its cells, its last filled cell, and its line.
+        let shape = |span: &Span| {
             let fields = sample.fields(span);
-            let Some(last) = (skip..fields.len()).rposition(|at| !fields.get(at).trim().is_empty()) else { continue };
-            if surplus == Surplus::Any && is_table {
-                width = width.max(last + 1).min(names.len());
-                continue;
-            }
-            if surplus == Surplus::None && fields.len() > width && last < width && skip == 0 {
-                surplus = Surplus::AsFirstRow { cells: fields.len(), line: data_line + u64::from(span.lines_before) };
-            }
-            break;
+            let last = (skip..fields.len()).rposition(|at| !fields.get(at).trim().is_empty())?;
+            Some((fields.len(), last, data_line + u64::from(span.lines_before)))
+        };
+        let rows: Vec<_> = self.split.spans.iter().filter_map(shape).collect();
+        if keeps_unnamed {
+            width = rows.iter().fold(width, |width, (_, last, _)| width.max(last + 1)).min(names.len());
         }
+        // One row alone proves no habit where a comma inside an amount would give it a surplus too.
+        let is_alone = rows.len() == 1 && self.split.range.end == text.len() && delimiter == b',';
+        let common_cells = rows.iter().take(2).map(|(cells, ..)| *cells).min().filter(|_| !is_alone).unwrap_or(0);
+        let surplus = match rows.first() {
+            _ if ends_in_delimiter => Surplus::UpTo { cells: common_cells.max(names.len()) },
+            Some(&(cells, last, line)) if cells == common_cells && cells > width && last < width && skip == 0 => {
+                Surplus::AsFirstRow { cells, line }
+            }
+            _ => Surplus::None,
+        };
         names.truncate(width);
         for (at, name) in names.iter_mut().enumerate().filter(|(_, name)| name.is_empty()) {
             *name = format!("column{at}");

@@ -18,8 +18,8 @@ const NEAR_END_BYTES: u64 = 2 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Data,
-    /// The row that `footer_starts` found.
-    FooterStart,
+    /// The row that `footer_starts` found. It may have found only the start of a word, as in `TotalEnergies`.
+    FooterStart { is_inside_word: bool },
     /// A row after that one.
     Footer,
 }
@@ -139,7 +139,7 @@ impl<'a> Record<'a> {
             _ if self.origin.is_some() && is_surplus_empty => Ok(()),
             // A note beside a sheet's table shifts no cell.
             _ if self.origin.is_some() && header.is_in_file => Ok(()),
-            Surplus::Any if cells >= width && is_surplus_empty => Ok(()),
+            Surplus::UpTo { cells: most } if (width..=most).contains(&cells) && is_surplus_empty => Ok(()),
             Surplus::AsFirstRow { cells: first, .. } if cells == first && is_surplus_empty => Ok(()),
             // Then it is the first row that is odd, and it has been read already, so no row can be set aside for it.
             Surplus::AsFirstRow { cells: first, line } if cells == width => {
@@ -178,6 +178,13 @@ impl<'a> Record<'a> {
     pub(super) fn first_text(&self) -> &'a str {
         let mut cells = (0..self.fields.len()).map(|at| self.fields.get(at).trim_start_matches(BOM).trim());
         cells.find(|cell| !cell.is_empty()).unwrap_or("")
+    }
+
+    /// The role of a record whose first text begins with `footer_starts`.
+    #[cold]
+    pub(super) fn footer_start(&self, footer_starts: &str) -> Role {
+        let goes_on = self.first_text()[footer_starts.len()..].starts_with(char::is_alphanumeric);
+        Role::FooterStart { is_inside_word: goes_on && footer_starts.ends_with(char::is_alphanumeric) }
     }
 
     pub(super) fn repeats_header(&self) -> bool {

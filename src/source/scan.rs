@@ -133,7 +133,8 @@ impl<'s> Scan<'s> {
             let mut record = Record::new(file, text.fields(span), text.line(span), id, row, line);
             if before.is_in_footer || chunk.footer_at.is_some_and(|footer_at| at >= footer_at) {
                 let is_start = !before.is_in_footer && chunk.footer_at == Some(at);
-                record.role = if is_start { Role::FooterStart } else { Role::Footer };
+                let start = self.source.footer_starts.as_deref().filter(|_| is_start);
+                record.role = start.map_or(Role::Footer, |start| record.footer_start(start));
             }
             each(&record).map_err(|error| record.locate(error))?;
         }

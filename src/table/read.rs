@@ -209,8 +209,9 @@ impl<'t> SideReader<'t> {
     fn pass_footer(&mut self, record: &Record, scratch: &Bump) -> Result<()> {
         self.tally.footers += 1;
         let filled = (0..self.file_width).filter(|&column| !record.cell(column, scratch).trimmed().is_empty()).count();
-        if record.role == Role::Footer && record.check_width().is_ok() && filled > self.file_width / 2 {
-            let error = Error::bad_row("this row looks like data, but `footer_starts` ended the data above it");
+        let may_be_data = record.role != Role::FooterStart { is_inside_word: false };
+        if may_be_data && record.check_width().is_ok() && (filled > 1 || self.file_width == 1) {
+            let error = Error::bad_row("this row looks like data, but `footer_starts` ends the data here or above");
             return Err(error.with_help("make `footer_starts` longer, so that it fits the footer alone"));
         }
         Ok(())

@@ -132,7 +132,8 @@ fn a_footer_is_passed_over_but_data_below_it_is_not() {
     let found = run(settings, "id,a,b\n1,x,2\n\nTotal,,2\nEnd of report\n", "id,a,b\n1,x,2\n");
     assert_eq!(found.counts(), [0; 4]);
     assert_eq!(found.report["details"]["skipped_rows"]["source"]["footer_rows"], 2);
-    run(settings, "id,a,b\nTotalis,x,2\nUmbra,y,3\n", "id,a,b\n").assert_fails("RUNTIME_ERROR", "s.csv:3");
+    run(settings, "id,a,b\nTotalis,x,2\n", "id,a,b\n").assert_fails("RUNTIME_ERROR", "s.csv:2");
+    run(settings, "id,a,b\nTotal,,2\nUmbra,y,\n", "id,a,b\n").assert_fails("RUNTIME_ERROR", "s.csv:3");
 }
 
 #[test]
