@@ -191,3 +191,28 @@ fn spilling_and_threads_change_no_byte_in_any_format_or_mode() {
         }
     }
 }
+
+#[test]
+fn rules_count_each_row_once_however_often_it_is_read() {
+    let (folder, _) = skewed_job(600).write();
+    let source = |name: &str| {
+        format!(
+            "  {name}:\n    file_pattern: {name}.csv\n    standardize: {{ref: [lowercase]}}\n    \
+             cleanse: {{rules: [{{fields: [amount], condition: zero, action: skip_row}}]}}\n    \
+             parser: {{date_col: date, date_layout: '2006-01-02', amount_col: amount, ref_col: ref, name_col: ccy}}\n"
+        )
+    };
+    let pair = "{left: left, right: right, passes: [{type: reference_one_to_one}, {type: name_tokens_one_to_one, phonetic: soundex}]}";
+    let yaml = format!("version: 1\nsources:\n{}{}pairs:\n  main: {pair}\n", source("left"), source("right"));
+    let config = Config::parse(&yaml, folder.path()).unwrap();
+    let (expected, ..) = written(&config, &resources(1, None), ResultMode::All, Format::Json);
+    for resources in [resources(7, None), resources(2, Some(4096))] {
+        assert!(written(&config, &resources, ResultMode::All, Format::Json).0 == expected, "{resources:?}");
+    }
+    let result: serde_json::Value = serde_json::from_slice(&expected).unwrap();
+    let zeros = skewed_job(600).sides[0].iter().filter(|row| row.amount == 0).count();
+    let quality = &result["data_quality"]["left"];
+    assert_eq!((&quality["rows_in"], &quality["rows_skipped"]), (&600.into(), &zeros.into()));
+    assert_eq!(result["summary"]["proof"][0]["filtered"]["rows"], zeros);
+    assert!(result["matched"].as_array().unwrap().iter().any(|pair| pair["phonetic"] == "soundex"));
+}

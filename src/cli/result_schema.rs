@@ -99,6 +99,9 @@ struct OneToOne {
     /// How alike the names are, from 0 to 1, if a name pass paired the rows.
     #[schemars(skip_serializing_if = "Option::is_none")]
     score: Option<f64>,
+    /// The codec, if that pass counts words that sound alike as shared.
+    #[schemars(skip_serializing_if = "Option::is_none")]
+    phonetic: Option<String>,
 }
 
 /// One left row against the sum of right rows.

@@ -111,7 +111,9 @@ impl Control {
         let message = format!("the control total is {total} minor units, but the rows add up to {sum}: {gap} apart");
         let help = match self.inexact_rows {
             0 => "a row is missing or altered; export the file again".to_owned(),
-            rows => format!("{rows} amounts were rounded or could not be read; correct them, or remove `control_total`"),
+            rows => {
+                format!("{rows} amounts were rounded or could not be read; correct them, or remove `control_total`")
+            }
         };
         Err(Error::bad_row(message).at_line(*line).with_help(help))
     }

@@ -60,6 +60,8 @@ pub struct Event<'a> {
     pub group_by: GroupBy,
     /// How alike the names of a pair are, if a name pass made it.
     pub score: Option<f64>,
+    /// The codec, if that pass counts words that sound alike as shared.
+    pub phonetic: Option<&'static str>,
     /// The left amount less the right, for pairs and groups.
     pub diff_minor: i128,
     /// The most days between a left and a right row, for pairs and groups.

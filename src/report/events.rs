@@ -197,6 +197,10 @@ impl<'e> Teller<'e> {
                     _ => GroupBy::GroupKey,
                 },
                 score: None,
+                phonetic: match method {
+                    Some(Method::Names(settings)) => settings.phonetic.map(|codec| codec.name()),
+                    _ => None,
+                },
                 diff_minor: 0,
                 days_diff: 0,
                 near: notes.near,

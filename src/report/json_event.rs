@@ -140,6 +140,10 @@ impl EventEncoder {
             indent.next_field(out, "score");
             push_score(out, score);
         }
+        if let Some(codec) = event.phonetic {
+            indent.next_field(out, "phonetic");
+            push_json_string(out, codec);
+        }
         if let Some(near) = &event.near {
             indent.next_field(out, "near");
             push_id(out, near);

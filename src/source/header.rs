@@ -91,7 +91,7 @@ pub(super) fn first_lines(input: &Input, count: usize) -> Vec<(u8, Vec<Line>)> {
     let mut finder = Finder { input, split: Split::default() };
     let lines_under = |delimiter| {
         let (mut lines, (mut at, mut line), mut cells) = (Vec::new(), start, 0);
-        while at < text.len().min(16 * SAMPLE_BYTES) && lines.len() < count && cells < 4 * COLUMNS_MAX {
+        while at < text.len().min(super::settings::RECORD_BYTES_MAX) && lines.len() < count && cells < 4 * COLUMNS_MAX {
             match finder.line_at(at, line, delimiter) {
                 Ok(Some(found)) => {
                     (at, line, cells) = (found.end, found.next_line, cells + found.cells.len());

@@ -19,7 +19,9 @@ const NEAR_END_BYTES: u64 = 2 << 10;
 pub enum Role {
     Data,
     /// The row that `footer_starts` found. It may have found only the start of a word, as in `TotalEnergies`.
-    FooterStart { is_inside_word: bool },
+    FooterStart {
+        is_inside_word: bool,
+    },
     /// A row after that one.
     Footer,
 }
