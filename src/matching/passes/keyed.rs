@@ -95,10 +95,9 @@ fn push_keyed(key: &[u8], side: Side, item: &Item, rows: &mut impl RowSink, outc
 }
 
 fn whole_key<'a>(transaction: &Transaction, key: &'a mut Vec<u8>) -> &'a [u8] {
-    let date = transaction.date;
-    let second = i64::from(date.day) * 86_400 + i64::from(date.second) - i64::from(date.offset_seconds);
+    let (second, nanosecond) = transaction.date.instant();
     key.clear();
-    key.extend_from_slice([second, date.nanosecond.into(), transaction.amount].map(i64::to_le_bytes).as_flattened());
+    key.extend_from_slice([second, nanosecond.into(), transaction.amount].map(i64::to_le_bytes).as_flattened());
     for text in [transaction.currency, transaction.reference, transaction.name] {
         framing::put_length(key, text.len());
         key.extend_from_slice(text.as_bytes());
