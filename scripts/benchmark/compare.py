@@ -9,47 +9,27 @@ cache, writing a file that nobody syncs. Medians are reported. Exits 1 if a coun
 
 import argparse
 import json
-import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
+from runs import PEERS, csv_counts, measure
+
 HERE = Path(__file__).resolve().parent
-EVENT_COUNTERS = {"match": "matched", "amount_diff": "amount_diff_count", "timing_diff": "timing_diff_count"}
 SAMPLE_COUNTERS = {"value_mismatches": "rows_with_mismatches"}
-
-
-def measure(command: list[str], folder: Path, stdout: Path) -> tuple[float, float]:
-    """Return wall seconds and peak RSS in MiB. It runs in `folder`, where a table job's paths start."""
-    with stdout.open("wb") as sink, tempfile.NamedTemporaryFile("r") as usage:
-        start = time.perf_counter()
-        done = subprocess.run(
-            ["time", "-q", "-f", "%M", "-o", usage.name, *command], cwd=folder, stdout=sink, stderr=subprocess.PIPE
-        )
-        seconds = time.perf_counter() - start
-        differences_found = done.returncode == 1 and command[1] == "run"
-        if done.returncode and not differences_found:
-            sys.exit(f"{' '.join(command)} failed: {done.stderr.decode(errors='replace').strip()[-300:]}")
-        return seconds, int(usage.read()) / 1024
 
 
 def written_counts(output: Path) -> Counter[str]:
     """Count the rows that a tool really wrote, not the summary that it claims."""
     with output.open("rb") as file:
-        is_json = file.read(1) == b"{"
+        if file.read(1) != b"{":
+            return csv_counts(output)
         file.seek(0)
-        if is_json:
-            return Counter(
-                {SAMPLE_COUNTERS.get(kind, kind): len(rows) for kind, rows in json.load(file)["samples"].items()}
-            )
-        counts: Counter[bytes] = Counter()
-        while block := file.read(1 << 24):
-            counts.update(re.findall(rb"\n([a-z_]+),", b"\n" + block + file.readline()))
-    return Counter({EVENT_COUNTERS.get(kind.decode(), kind.decode()): rows for kind, rows in counts.items()})
+        samples = json.load(file)["samples"]
+    return Counter({SAMPLE_COUNTERS.get(kind, kind): len(rows) for kind, rows in samples.items()})
 
 
 def commands(args: argparse.Namespace, folder: Path, output: Path) -> dict[str, list[str]]:
@@ -62,7 +42,7 @@ def commands(args: argparse.Namespace, folder: Path, output: Path) -> dict[str, 
     )
     tools = {"tieout": ours + (["--max-memory-mb", str(args.memory_mb)] if args.memory_mb else [])}
     for peer in [] if args.alone else ["duckdb"] if args.memory_mb else ["duckdb", "polars"]:
-        tools[peer] = [sys.executable, str(HERE / "peers.py"), peer, args.workload, str(folder), args.mode, str(output)]
+        tools[peer] = [*PEERS, peer, args.workload, str(folder), args.mode, str(output)]
         tools[peer] += ["--memory-mb", str(args.memory_mb)] if args.memory_mb else []
     return tools
 
@@ -103,7 +83,8 @@ def main() -> int:
     for _ in range(args.runs):
         for tool, command in tools.items():
             output.unlink(missing_ok=True)
-            samples[tool].append(measure(command, folder, output if tool == "tieout" else Path("/dev/null")))
+            usage = measure(command, folder, output if tool == "tieout" else Path("/dev/null"))
+            samples[tool].append((usage.seconds, usage.rss_mib))
             counts = written_counts(output)
             output.unlink()
             if any(counts[kind] != rows for kind, rows in truth.items()):

@@ -17,6 +17,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+Shares = tuple[float, float, float, float]
+Truth = dict[str, int]
+
+USUAL_SHARES = (0.85, 0.05, 0.05, 0.05)
 FIRST_DAY = 20_089  # 2025-01-01
 WORDS = "Alder Birch Cedar Delta Ember Fjord Grove Haven Indigo Juniper Kestrel Lumen Müller Nord Onyx Pérez".split()
 FORMS = ["Ltd", "GmbH", "Inc", "SA", "Foods", "Cargo", "Labs", "Retail"]
@@ -90,10 +94,10 @@ def uuid(column: str) -> pl.Expr:
     return pl.concat_str(parts, separator="-")
 
 
-def planted_rows(rows: int, seed: int) -> tuple[pl.DataFrame, pl.DataFrame, list[int]]:
-    """Fates: 0 equal (85%), 1 amount differs, 2 date differs, 3 key differs (5% each)."""
+def planted_rows(rows: int, seed: int, shares: Shares = USUAL_SHARES) -> tuple[pl.DataFrame, pl.DataFrame, list[int]]:
+    """Both sides, and how many rows have each fate: 0 equal, 1 amount differs, 2 date differs, 3 key differs."""
     rng = np.random.default_rng(seed)
-    fate = rng.choice(4, rows, p=[0.85, 0.05, 0.05, 0.05])
+    fate = rng.choice(4, rows, p=shares)
     key = np.arange(rows) * 2 + int(rng.integers(10**8))
     cents = np.minimum(rng.lognormal(9, 2, rows), 9e7).astype(np.int64) + 100
     cents *= rng.choice([1, -1], rows, p=[0.8, 0.2])
@@ -109,6 +113,18 @@ def planted_rows(rows: int, seed: int) -> tuple[pl.DataFrame, pl.DataFrame, list
         }
     )[rng.permutation(rows)]
     return left, right, np.bincount(fate, minlength=4).tolist()
+
+
+def pair_truth(fates: list[int]) -> Truth:
+    equal, amount, timing, lone = fates
+    return dict(
+        matched=equal, amount_diff_count=amount, timing_diff_count=timing, unmatched_left=lone, unmatched_right=lone
+    )
+
+
+def table_truth(fates: list[int]) -> Truth:
+    _, amount, timing, lone = fates
+    return dict(rows_with_mismatches=amount + timing, missing_in_target=lone, missing_in_source=lone)
 
 
 def write_ledger(left: pl.DataFrame, right: pl.DataFrame, folder: Path) -> None:
@@ -188,18 +204,9 @@ def main() -> None:
     args = parser.parse_args()
 
     args.folder.mkdir(parents=True, exist_ok=True)
-    left, right, (equal, amount, timing, lone) = planted_rows(args.rows, args.seed)
+    left, right, fates = planted_rows(args.rows, args.seed)
     writers[args.workload](left, right, args.folder)
-    if args.workload == "table":
-        truth = {"rows_with_mismatches": amount + timing, "missing_in_target": lone, "missing_in_source": lone}
-    else:
-        truth = {
-            "matched": equal,
-            "amount_diff_count": amount,
-            "timing_diff_count": timing,
-            "unmatched_left": lone,
-            "unmatched_right": lone,
-        }
+    truth = table_truth(fates) if args.workload == "table" else pair_truth(fates)
     (args.folder / "job.yaml").write_text(JOBS[args.workload])
     (args.folder / "truth.json").write_text(json.dumps(truth) + "\n")
 

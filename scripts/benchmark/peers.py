@@ -8,6 +8,7 @@ unique keys, look for no duplicates, and write rows in any order.
 """
 
 import argparse
+import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,39 +47,45 @@ def duckdb_side(workload: str, path: Path) -> str:
     )
 
 
+def pair_query(left: str, right: str, tolerance: float = 0, on: str = "l.key = r.key") -> str:
+    """Both sides have the columns `key`, `day` and `amount`."""
+    differ = f"abs(l.amount - r.amount) > {tolerance}" if tolerance else "l.amount <> r.amount"
+    return f"""select case when r.key is null then 'unmatched_left' when l.key is null then 'unmatched_right'
+        when {differ} then 'amount_diff_count' when abs(l.day - r.day) > 1 then 'timing_diff_count'
+        else 'matched' end as outcome, l.*, r.* from ({left}) l full join ({right}) r on {on}"""
+
+
+def table_query(left: str, right: str, same: str, on: str = "l.account_id = r.account_id") -> str:
+    return f"""select case when r.account_id is null then 'missing_in_target'
+        when l.account_id is null then 'missing_in_source' when {same} then 'matched'
+        else 'rows_with_mismatches' end as outcome, l.*, r.* from ({left}) l full join ({right}) r on {on}"""
+
+
+def workload_query(workload: str, folder: Path) -> str:
+    left, right = (duckdb_side(workload, folder / name) for name in ("left.csv", "right.csv"))
+    if workload != "table":
+        return pair_query(left, right)
+    same = [f"trim(l.{c}) = trim(r.{c})" for c in TABLE_COLUMNS if c not in ("status", "balance")]
+    same += ["lower(l.status) = lower(r.status)", "abs(l.balance::double - r.balance::double) <= 0.015"]
+    return table_query(left, right, " and ".join(same))
+
+
 def run_duckdb(args: argparse.Namespace) -> None:
     import duckdb
 
-    if args.workload == "table":
-        same = " and ".join(f"trim(l.{c}) = trim(r.{c})" for c in TABLE_COLUMNS if c not in ("status", "balance"))
-        key, outcome = (
-            "account_id",
-            f"""case when r.account_id is null then 'missing_in_target'
-            when l.account_id is null then 'missing_in_source'
-            when {same} and lower(l.status) = lower(r.status) and abs(l.balance::double - r.balance::double) <= 0.015
-            then 'matched' else 'rows_with_mismatches' end""",
-        )
-    else:
-        key, outcome = (
-            "key",
-            """case when r.key is null then 'unmatched_left' when l.key is null then 'unmatched_right'
-            when l.amount <> r.amount then 'amount_diff_count' when abs(l.day - r.day) > 1 then 'timing_diff_count'
-            else 'matched' end""",
-        )
-    left, right = (duckdb_side(args.workload, args.folder / name) for name in ("left.csv", "right.csv"))
     keep = "true" if args.mode == "all" else "outcome <> 'matched'"
     db = duckdb.connect(config={"preserve_insertion_order": False, "temp_directory": f"{args.out}.spill"})
     db.execute("set enable_progress_bar = false")
     if args.memory_mb:
         db.execute(f"set memory_limit = '{args.memory_mb}MiB'")
-    db.execute(f"""copy (select * from (select {outcome} as outcome, l.*, r.* from ({left}) l full join ({right}) r
-                   on l.{key} = r.{key}) where {keep}) to '{args.out}'""")
+    query = args.query or workload_query(args.workload, args.folder)
+    db.execute(f"copy (select * from ({query}) where {keep}) to '{args.out}'")
 
 
 def polars_side(workload: str, path: Path) -> "pl.LazyFrame":
     import polars as pl
 
-    left, col = path.name == "left.csv", pl.col
+    left, col = path.name.startswith("left"), pl.col
     if workload == "table":
         return pl.scan_csv(path, infer_schema=False).rename({"account_id": "key"})
     if workload == "ledger":
@@ -87,9 +94,15 @@ def polars_side(workload: str, path: Path) -> "pl.LazyFrame":
             if left
             else ("txn_ref", "booked", "value", "ccy", "merchant")
         )
-        return pl.scan_csv(path, schema_overrides={amount: pl.Float64}).select(
-            key=key, day=col(day).str.to_date("%Y-%m-%d"), amount=amount, currency=currency, name=name
-        )
+        if path.suffix == ".xlsx":
+            return pl.read_excel(path).lazy().select(key=key, day=day, amount=amount, currency=currency, name=name)
+        if path.suffix == ".ndjson":
+            rows = pl.scan_ndjson(path)
+        elif path.suffix == ".zip":
+            rows = pl.scan_csv(zipfile.ZipFile(path).read(path.stem), schema_overrides={amount: pl.Float64})
+        else:
+            rows = pl.scan_csv(path, schema_overrides={amount: pl.Float64})
+        return rows.select(key=key, day=col(day).str.to_date("%Y-%m-%d"), amount=amount, currency=currency, name=name)
     if left:
         return pl.scan_csv(path, infer_schema=False).select(
             key="Reference",
@@ -142,7 +155,7 @@ def run_polars(args: argparse.Namespace) -> None:
             .then(lit("timing_diff_count"))
             .otherwise(lit("matched"))
         )
-    left, right = (polars_side(args.workload, args.folder / name) for name in ("left.csv", "right.csv"))
+    left, right = (polars_side(args.workload, args.folder / f"{side}.{args.extension}") for side in ("left", "right"))
     rows = left.join(right, on="key", how="full").select(outcome.alias("outcome"), pl.all())
     if args.mode != "all":
         rows = rows.filter(col("outcome") != "matched")
@@ -158,6 +171,8 @@ def main() -> None:
     parser.add_argument("mode", choices=["exceptions_only", "all"])
     parser.add_argument("out", type=Path)
     parser.add_argument("--memory-mb", type=int, help="DuckDB's memory_limit; Polars has none")
+    parser.add_argument("--query", help="SQL for DuckDB to run in place of the workload's own")
+    parser.add_argument("--extension", default="csv", help="of the ledger's files, for Polars")
     args = parser.parse_args()
     runners[args.peer](args)
 
