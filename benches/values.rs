@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use bumpalo::Bump;
 use criterion::{Criterion, criterion_group, criterion_main};
-use tieout::rules::transaction::{AmountColumns, TransactionReader, TransactionSettings};
+use tieout::rules::transaction::{AmountColumns, Faults, Grid, TransactionReader, TransactionSettings};
 use tieout::value::{
-    AmountFormat, Cell, Columns, Date, DateFormat, DatePattern, Decimal, NameMatch, PlainNumber, Zone,
+    AmountFormat, BATCH_ROWS, Cell, Columns, Date, DateFormat, DatePattern, Decimal, NameMatch, PlainNumber, Zone,
 };
 
 const ROW_COUNT: usize = 1 << 16;
@@ -45,12 +45,12 @@ fn accounting(minor: i64) -> String {
     if minor < 0 { format!("(${})", plain(-minor)) } else { format!("${}", plain(minor)) }
 }
 
-/// Times one call of `work` for each item in turn, so that the figure is per row.
+/// Times one call of `work` for each item in turn, so that the figure is per item.
 fn each<T>(criterion: &mut Criterion, name: &str, items: &[T], mut work: impl FnMut(&T)) {
     let mut at = 0;
     criterion.bench_function(name, |bencher| {
         bencher.iter(|| {
-            at = (at + 1) % ROW_COUNT;
+            at = (at + 1) % items.len();
             work(&items[at]);
         })
     });
@@ -82,7 +82,7 @@ fn rows(criterion: &mut Criterion) {
         let columns = Columns::new(COLUMNS.map(String::from).to_vec(), NameMatch::AnyCase);
         let mut reader = TransactionReader::new(&settings, &columns).unwrap();
 
-        let (pattern, text, scratch) = (DatePattern::new(pattern).unwrap(), Bump::new(), Bump::new());
+        let (pattern, text, mut scratch) = (DatePattern::new(pattern).unwrap(), Bump::new(), Bump::new());
         let row = |(at, (date, minor))| {
             let mut day = Vec::new();
             pattern.write(date, &mut day);
@@ -90,10 +90,16 @@ fn rows(criterion: &mut Criterion) {
             cells.map(|cell| Cell::text(text.alloc_str(cell)))
         };
         let rows: Vec<_> = samples().enumerate().map(row).collect();
-        each(criterion, &format!("row/{name}"), &rows, |cells| {
-            let Ok(row) = reader.read(cells, &scratch) else { panic!("{cells:?} is a bad row") };
-            black_box((row.date.day, row.date.second, row.date.offset_seconds, row.amount));
-            black_box((row.currency, row.reference, row.name, row.group_key));
+        let by_column = |rows: &[[Cell; 5]]| {
+            [0, 1, 2, 3, 4]
+                .map(|column| rows.iter().map(|row| Cell::text(text.alloc_str(row[column].text))).collect::<Vec<_>>())
+        };
+        let batches: Vec<_> = rows.chunks_exact(BATCH_ROWS).map(by_column).collect();
+        each(criterion, &format!("{BATCH_ROWS}_rows/{name}"), &batches, |columns| {
+            let (columns, mut faults) = (columns.each_ref().map(Vec::as_slice), Faults::default());
+            scratch.reset();
+            black_box(reader.read(Grid { columns: &columns, rows: BATCH_ROWS }, &mut faults, &scratch));
+            assert!(faults.is_empty());
         });
     }
 }

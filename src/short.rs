@@ -3,6 +3,10 @@
 //! Cells are mostly a few bytes long, and then calling `memcpy` or `memcmp` costs more than the work.
 #![allow(unsafe_code)]
 
+use std::alloc::Layout;
+
+use bumpalo::Bump;
+
 /// Copies the first and the last `N` bytes, which overlap unless there are `2 * N`.
 ///
 /// # Safety
@@ -20,28 +24,26 @@ unsafe fn copy_ends<const N: usize>(bytes: &[u8], to: *mut u8) {
 /// # Safety
 /// `to` must be valid for writing `bytes.len()` bytes that do not overlap `bytes`.
 #[inline(always)]
-unsafe fn copy_to(bytes: &[u8], to: *mut u8) {
+pub unsafe fn copy_to(bytes: &[u8], to: *mut u8) {
     // SAFETY: each arm's lengths are what `copy_ends` asks for, and the caller vouches for `to`.
     unsafe {
-        match bytes.len() {
-            16..=32 => copy_ends::<16>(bytes, to),
-            8..16 => copy_ends::<8>(bytes, to),
-            33..=64 => copy_ends::<32>(bytes, to),
-            4..8 => copy_ends::<4>(bytes, to),
-            2..4 => copy_ends::<2>(bytes, to),
-            1 => copy_ends::<1>(bytes, to),
-            0 => {}
-            len => to.copy_from_nonoverlapping(bytes.as_ptr(), len),
+        let len = bytes.len();
+        if len.wrapping_sub(8) <= 8 {
+            copy_ends::<8>(bytes, to);
+        } else if len.wrapping_sub(16) <= 16 {
+            copy_ends::<16>(bytes, to);
+        } else if len > 64 {
+            to.copy_from_nonoverlapping(bytes.as_ptr(), len);
+        } else if len > 32 {
+            copy_ends::<32>(bytes, to);
+        } else if len >= 4 {
+            copy_ends::<4>(bytes, to);
+        } else if len >= 2 {
+            copy_ends::<2>(bytes, to);
+        } else if len == 1 {
+            copy_ends::<1>(bytes, to);
         }
     }
-}
-
-/// Copies `bytes` to the start of `to`.
-#[inline(always)]
-pub fn copy(bytes: &[u8], to: &mut [u8]) {
-    assert!(bytes.len() <= to.len());
-    // SAFETY: `to` is long enough, and being borrowed exclusively it cannot overlap.
-    unsafe { copy_to(bytes, to.as_mut_ptr()) }
 }
 
 pub trait Append {
@@ -75,6 +77,23 @@ pub fn equal(one: &[u8], other: &[u8]) -> bool {
             33..=64 => ends_equal::<32>(one, other),
             _ => one == other,
         }
+}
+
+/// What `make` makes of each item. Unlike the arena's own ways to fill a slice, it is sure to be inlined as one loop.
+#[inline(always)]
+#[expect(clippy::mut_from_ref, reason = "an arena hands out fresh memory")]
+pub fn collect_in<'a, 'i, I, T: Copy>(
+    scratch: &'a Bump,
+    items: &'i [I],
+    mut make: impl FnMut(&'i I) -> T,
+) -> &'a mut [T] {
+    let start = scratch.alloc_layout(Layout::array::<T>(items.len()).expect("a batch is small")).cast::<T>();
+    for (at, item) in items.iter().enumerate() {
+        // SAFETY: room for as many values as there are items was just allocated.
+        unsafe { start.add(at).write(make(item)) };
+    }
+    // SAFETY: every value has been written, and nothing else points at them.
+    unsafe { std::slice::from_raw_parts_mut(start.as_ptr(), items.len()) }
 }
 
 /// The text of `bytes`, if they are UTF-8.

@@ -8,6 +8,7 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::groups::KeyedRow;
@@ -94,32 +95,46 @@ impl Slab {
         self.rows
     }
 
-    /// Adds a row, unless the slab is full.
-    #[inline(always)]
-    pub fn try_push(&mut self, row: KeyedRow) -> bool {
-        assert!(row.body.len() >= BODY_BYTES_MIN);
-        let layout = Layout::of(&row);
-        let Some(entry) = self.pages.get_mut(self.len..self.len + layout.bytes()) else { return false };
-        let mut head = (layout.key_bytes as u32) << KEY_SHIFT | (layout.body_bytes as u32) << BODY_SHIFT;
-        if layout.id_at != WORD {
-            head = (LONG as u32) << KEY_SHIFT;
-            entry[WORD..2 * WORD].copy_from_slice(&(layout.key_bytes as u32).to_ne_bytes());
-            entry[2 * WORD..3 * WORD].copy_from_slice(&(layout.body_bytes as u32).to_ne_bytes());
+    /// Adds rows until the slab is full, and returns the rest.
+    #[inline(never)]
+    pub fn extend<'r, 'a>(&mut self, rows: &'r [KeyedRow<'a>]) -> &'r [KeyedRow<'a>] {
+        let (mut free, mut count) = (&mut self.pages[self.len..], 0);
+        for row in rows {
+            assert!(row.body.len() >= BODY_BYTES_MIN);
+            let layout = Layout::of(row);
+            if layout.bytes() > free.len() {
+                break;
+            }
+            let entry;
+            (entry, free) = free.split_at_mut(layout.bytes());
+            let mut head = (layout.key_bytes as u32) << KEY_SHIFT | (layout.body_bytes as u32) << BODY_SHIFT;
+            let start = entry.as_mut_ptr();
+            // SAFETY: the layout's parts lie within its `bytes`, which is how long the entry is.
+            unsafe {
+                if layout.id_at != WORD {
+                    head = (LONG as u32) << KEY_SHIFT;
+                    start
+                        .add(WORD)
+                        .cast::<[u32; 2]>()
+                        .write_unaligned([layout.key_bytes as u32, layout.body_bytes as u32]);
+                }
+                start.cast::<u32>().write_unaligned(head);
+                start.add(layout.id_at).cast::<RowId>().write_unaligned(row.id);
+                short::copy_to(row.body, start.add(layout.body_at()));
+                short::copy_to(row.key, start.add(layout.key_at()));
+            }
+            count += 1;
         }
-        entry[..WORD].copy_from_slice(&head.to_ne_bytes());
-        entry[layout.id_at..layout.body_at()].copy_from_slice(&row.id.0.to_ne_bytes());
-        entry[layout.body_at()..layout.key_at()].copy_from_slice(row.body);
-        short::copy(row.key, &mut entry[layout.key_at()..]);
-        self.len += layout.bytes();
-        self.rows += 1;
-        true
+        let free_bytes = free.len();
+        (self.len, self.rows) = (self.pages.len() - free_bytes, self.rows + count);
+        &rows[count..]
     }
 
     /// Hands over each entry's fate, and frees the slab.
-    #[inline]
+    #[inline(never)]
     pub fn drain(mut self, mut each: impl FnMut(Fate) -> Result<()>) -> Result<()> {
         let arena = Arena::new(std::slice::from_mut(&mut self));
-        arena.entries(0).try_for_each(|(_, entry)| {
+        for (_, entry) in arena.entries(0) {
             // SAFETY: this arena is local to one thread, which claims nothing while the body is borrowed.
             let body = unsafe { entry.bytes(entry.layout.body_at(), entry.layout.body_bytes) };
             let (head, right) = (entry.head().load(Relaxed), entry.id());
@@ -131,8 +146,9 @@ impl Slab {
                     let note = (head >> NOTE_SHIFT & 3) as u8;
                     Fate::Settled { left, right, note, is_contested: flags & CONTESTED != 0 }
                 }
-            })
-        })
+            })?;
+        }
+        Ok(())
     }
 }
 
@@ -181,34 +197,57 @@ impl<'a> Arena<'a> {
 
     #[inline(always)]
     pub fn entries(&self, slab: usize) -> impl Iterator<Item = (Place, Entry<'_>)> {
-        let (len, mut at) = (self.slabs[slab].1, 0);
-        std::iter::from_fn(move || {
-            let place = (at < len).then_some(Place(((slab << SLAB_WORD_BITS) | (at / WORD)) as u32))?;
-            let entry = self.entry(place);
-            at += entry.layout.bytes();
-            Some((place, entry))
-        })
+        let ((start, len), mut at) = (self.slabs[slab], 0);
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let place = (at < len).then_some(Place(((slab << SLAB_WORD_BITS) | (at / WORD)) as u32))?;
+                let entry = Spot::new(start.wrapping_add(at)).entry();
+                at += entry.layout.bytes();
+                Some((place, entry))
+            },
+        )
     }
 
     #[inline(always)]
-    fn address(&self, place: Place) -> *mut u8 {
+    pub fn locate(&self, place: Place) -> Spot<'_> {
         let word = (place.0 & ((1 << SLAB_WORD_BITS) - 1)) as usize;
-        self.slabs[(place.0 >> SLAB_WORD_BITS) as usize].0.wrapping_add(word * WORD)
-    }
-
-    /// `entry_bytes` is a guess at the entry's size.
-    #[inline(always)]
-    pub fn prefetch(&self, place: Place, entry_bytes: usize) {
-        let start = self.address(place);
-        simd::prefetch(start);
-        simd::prefetch(start.wrapping_add(entry_bytes + WORD + size_of::<RowId>() - 1));
-        (64..entry_bytes.min(512)).step_by(64).for_each(|ahead| simd::prefetch(start.wrapping_add(ahead)));
+        Spot::new(self.slabs[(place.0 >> SLAB_WORD_BITS) as usize].0.wrapping_add(word * WORD))
     }
 
     #[inline(always)]
     pub fn entry(&self, place: Place) -> Entry<'_> {
+        self.locate(place).entry()
+    }
+}
+
+/// The address of an entry that has not been read yet.
+#[derive(Clone, Copy)]
+pub struct Spot<'a>(NonNull<u8>, PhantomData<&'a ()>);
+
+impl<'a> Spot<'a> {
+    #[inline(always)]
+    fn new(start: *mut u8) -> Spot<'a> {
+        Spot(NonNull::new(start).expect("it is within a slab"), PhantomData)
+    }
+
+    /// `row_bytes` is a guess at the size of its key and body.
+    #[inline(always)]
+    pub fn prefetch(self, row_bytes: usize) {
+        let (start, last) = (self.0.as_ptr(), (row_bytes + WORD + size_of::<RowId>() - 1).min(512));
+        simd::prefetch(start);
+        simd::prefetch(start.wrapping_add(last));
+        let mut ahead = 64;
+        while ahead < last {
+            simd::prefetch(start.wrapping_add(ahead));
+            ahead += 64;
+        }
+    }
+
+    #[inline(always)]
+    pub fn entry(self) -> Entry<'a> {
         let layout = Layout { id_at: WORD, body_bytes: 0, key_bytes: 0 };
-        let mut entry = Entry { start: self.address(place), layout, arena: PhantomData };
+        let mut entry = Entry { start: self.0.as_ptr(), layout, arena: PhantomData };
         let head = entry.head().load(Relaxed);
         entry.layout.key_bytes = (head >> KEY_SHIFT) as usize & LONG;
         entry.layout.body_bytes = (head >> BODY_SHIFT) as usize;
@@ -280,7 +319,7 @@ impl<'a> Entry<'a> {
             self.head().fetch_and(!SETTLED, Relaxed);
             return Ok(false);
         };
-        // SAFETY: as above; `try_push` made sure that the body has room for an id.
+        // SAFETY: as above; `extend` made sure that the body has room for an id.
         unsafe { self.start.add(self.layout.body_at()).cast::<RowId>().write_unaligned(left) };
         if note != 0 {
             self.head().fetch_or(u32::from(note & 3) << NOTE_SHIFT, Relaxed);

@@ -9,7 +9,7 @@ use crate::source::RowId;
 use crate::spill::{Ranges, Sorted, Sorter, Workspace, framing};
 
 /// A row as the index sees it. The body is whatever its owner needs in order to decide.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct KeyedRow<'a> {
     pub key: &'a [u8],
     pub id: RowId,
@@ -26,17 +26,26 @@ pub trait GroupWalker: Send {
     fn end(&mut self) -> Result<()>;
 }
 
-/// Seeded anew in each process, so that no input can be made to collide. It never decides the order of a result.
-#[inline(always)]
-pub(super) fn hash(key: &[u8]) -> u64 {
-    static SEEDS: LazyLock<ahash::RandomState> = LazyLock::new(ahash::RandomState::new);
-    let mut hasher = SEEDS.build_hasher();
-    hasher.write(key);
-    hasher.finish()
+/// Seeded anew in each process, so that no input collides twice. It never decides the order of a result.
+#[derive(Clone)]
+pub(super) struct KeyHasher(foldhash::quality::FoldHasher<'static>);
+
+impl KeyHasher {
+    pub fn new() -> KeyHasher {
+        static SEEDS: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
+        KeyHasher(SEEDS.build_hasher())
+    }
+
+    #[inline(always)]
+    pub fn hash(&self, key: &[u8]) -> u64 {
+        let mut hasher = self.0.clone();
+        hasher.write(key);
+        hasher.finish()
+    }
 }
 
 /// One worker's way into the partitions.
-pub struct Groups<'w>(Sorter<'w>);
+pub struct Groups<'w>(Sorter<'w>, KeyHasher);
 
 impl<'w> Groups<'w> {
     /// How many partitions suit about this many bytes.
@@ -46,7 +55,7 @@ impl<'w> Groups<'w> {
     }
 
     pub fn new(workspace: &'w Workspace, partitions: usize) -> Groups<'w> {
-        Groups(Sorter::new(workspace, Ranges::new(0, u64::MAX, partitions)))
+        Groups(Sorter::new(workspace, Ranges::new(0, u64::MAX, partitions)), KeyHasher::new())
     }
 
     #[inline(always)]
@@ -89,7 +98,7 @@ impl<'w> Groups<'w> {
 impl RowSink for Groups<'_> {
     #[inline(always)]
     fn push(&mut self, row: KeyedRow) -> Result<()> {
-        self.push_hashed(hash(row.key), row)
+        self.push_hashed(self.1.hash(row.key), row)
     }
 }
 

@@ -3,11 +3,13 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+use bumpalo::Bump;
+
 use super::arena::{Arena, Fate, SLABS_MAX, Slab};
 use super::groups::{GroupWalker, Groups, KeyedRow, RowSink};
-use super::table::{self, Probe, Table};
+use super::table::{self, Table};
 use crate::error::{Error, Result};
-use crate::source::{Record, RowId, Skipped, Source};
+use crate::source::{Batch, RowId, Skipped, Source};
 use crate::spill::{Backend, HUGE_PAGE_BYTES, MIB, Sorted, Sorter, Workspace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,22 +34,20 @@ pub enum Rows<'w> {
 }
 
 impl<'w> Rows<'w> {
-    /// Hands each record to a worker, as the stage `stage` of the run. Returns the counts of a full scan.
+    /// Hands each batch of records to a worker, as the stage `stage` of the run. Returns the counts of a full scan.
     pub fn read<S: Send>(
         self,
         stage: &'static str,
         source: &Source,
         workspace: &'w Workspace,
         states: &mut [S],
-        each: impl Fn(&mut S, &Record) -> Result<()> + Sync,
+        each: impl Fn(&mut S, &Batch) -> Result<()> + Sync,
     ) -> Result<Option<Skipped>> {
         let total = if let Rows::Only(ids) = &self { ids.records() } else { source.bytes() };
         workspace.progress.begin(stage, Some(source.name()), total);
         match self {
-            Rows::All => source.scan(workspace, states, each).map(Some),
-            Rows::Only(ids) => {
-                source.visit(workspace, ids, states, |state, record, _| each(state, record)).map(|()| None)
-            }
+            Rows::All => source.scan_batches(workspace, states, each).map(Some),
+            Rows::Only(ids) => source.visit(workspace, ids, states, each).map(|()| None),
         }
     }
 
@@ -62,9 +62,15 @@ impl<'w> Rows<'w> {
 
 /// One worker of a join: it reads rows, and decides.
 pub trait Joiner: GroupWalker {
-    /// Reads a record, and pushes it to `rows` if it has a key. Its body must have at least eight bytes.
-    /// With `is_reread` the record was read before in this join, and must not be counted again.
-    fn read(&mut self, side: Side, record: &Record, is_reread: bool, rows: &mut impl RowSink) -> Result<()>;
+    /// Reads a batch, and returns the rows that have a key. A body must have at least eight bytes.
+    /// With `is_reread` the records were read before in this join, and must not be counted again.
+    fn read<'a>(
+        &mut self,
+        side: Side,
+        batch: &Batch<'a>,
+        is_reread: bool,
+        scratch: &'a Bump,
+    ) -> Result<&'a [KeyedRow<'a>]>;
 
     /// Offers two rows that are so far alone under their key. A note below 4 settles them; with `None` they come
     /// back as a group. If another left row has the key after all, `unsettle` follows, and then the whole group.
@@ -98,36 +104,49 @@ pub fn join<'w, J: Joiner>(
     let mut reason = reason_to_partition(workspace, right);
     let room = Room::new(workspace, reason.is_none(), right_rows.bytes_expected(right));
 
-    let filler = |joiner| (joiner, Filler { room: &room, slabs: vec![], residue: Groups::new(workspace, partitions) });
-    let mut workers: Vec<_> = joiners.iter_mut().map(filler).collect();
-    let right_scan = right_rows.read("right_index", right, workspace, &mut workers, |(joiner, filler), record| {
-        joiner.read(Side::Right, record, false, filler)
+    let worker =
+        |joiner| Worker { joiner, residue: Groups::new(workspace, partitions), slabs: vec![], scratch: Bump::new() };
+    let mut workers: Vec<_> = joiners.iter_mut().map(worker).collect();
+    let right_scan = right_rows.read("right_index", right, workspace, &mut workers, |worker, batch| {
+        worker.scratch.reset();
+        let rows = worker.joiner.read(Side::Right, batch, false, &worker.scratch)?;
+        room.fill(&mut worker.slabs, rows)?.iter().try_for_each(|row| worker.residue.push(*row))
     })?;
-    let mut slabs: Vec<Slab> = workers.iter_mut().flat_map(|(_, filler)| std::mem::take(&mut filler.slabs)).collect();
-    let mut workers: Vec<_> = workers.into_iter().map(|(joiner, filler)| (joiner, filler.residue)).collect();
+    let mut slabs: Vec<Slab> = workers.iter_mut().flat_map(|worker| std::mem::take(&mut worker.slabs)).collect();
 
     let left_scan;
     if room.is_exhausted.load(Relaxed) {
         let budget_mib = workspace.budget.total_bytes / MIB;
         reason.get_or_insert_with(|| format!("the right side does not fit a memory budget of {budget_mib} MiB"));
-        drain(workspace, slabs, &mut workers, |(_, residue), fate| match fate {
-            Fate::Alone(row) => residue.push(row),
+        drain(workspace, slabs, &mut workers, |worker, fate| match fate {
+            Fate::Alone(row) => worker.residue.push(row),
             _ => unreachable!("nothing has been probed"),
         })?;
-        left_scan = left_rows.read("left_match", left, workspace, &mut workers, |(joiner, residue), record| {
-            joiner.read(Side::Left, record, false, residue)
+        left_scan = left_rows.read("left_match", left, workspace, &mut workers, |worker, batch| {
+            worker.scratch.reset();
+            let rows = worker.joiner.read(Side::Left, batch, false, &worker.scratch)?;
+            rows.iter().try_for_each(|row| worker.residue.push(*row))
         })?;
     } else {
         left_scan = probe(workspace, &mut slabs, (left, left_rows), &mut workers)?;
         let reopened = sweep(workspace, slabs, [left, right], &mut workers)?;
         reopen(workspace, reopened, [left, right], &mut workers)?;
     }
-    let residue: Vec<_> = workers.into_iter().map(|(_, residue)| residue).collect();
+    let residue: Vec<_> = workers.into_iter().map(|worker| worker.residue).collect();
     Groups::walk(residue, workspace, joiners)?;
     Ok(Placement { partitioned: reason.map(|reason| (partitions, reason)), scanned: [left_scan, right_scan] })
 }
 
-type Worker<'j, 'w, J> = (&'j mut J, Groups<'w>);
+/// Aligned so that two workers never write to one cache line.
+#[repr(align(128))]
+struct Worker<'j, 'w, J> {
+    joiner: &'j mut J,
+    /// The rows that are left to be decided key by key.
+    residue: Groups<'w>,
+    slabs: Vec<Slab>,
+    /// For the batch in hand.
+    scratch: Bump,
+}
 
 fn reason_to_partition(workspace: &Workspace, right: &Source) -> Option<String> {
     let resources = &workspace.resources;
@@ -147,22 +166,28 @@ fn probe<'w, J: Joiner>(
     (left, rows): (&Source, Rows<'w>),
     workers: &mut [Worker<'_, 'w, J>],
 ) -> Result<Option<Skipped>> {
-    let mut memory = Table::memory_for(slabs.iter().map(Slab::rows).sum())?;
+    let right_rows = slabs.iter().map(Slab::rows).sum();
     let arena = Arena::new(slabs);
-    let table = Table::build(&arena, &mut memory, workspace)?;
-    let flush = |((joiner, residue), probe): &mut (&mut Worker<J>, Probe)| {
-        probe.flush(|hash, left, entry| match entry {
-            Some(entry) if entry.claim(left.id, |right| joiner.settle(left, right))? => Ok(()),
-            _ => residue.push_hashed(hash, left),
-        })
-    };
-    let mut probes: Vec<_> = workers.iter_mut().map(|worker| (worker, Probe::new(&table))).collect();
-    let scanned = rows.read("left_match", left, workspace, &mut probes, |state, record| {
-        state.0.0.read(Side::Left, record, false, &mut state.1)?;
-        if state.1.is_full() { flush(state) } else { Ok(()) }
-    })?;
-    probes.iter_mut().try_for_each(flush)?;
-    Ok(scanned)
+    let table = Table::build(&arena, right_rows, workspace)?;
+    rows.read("left_match", left, workspace, workers, |Worker { joiner, residue, scratch, .. }, batch| {
+        scratch.reset();
+        table.probe(
+            joiner.read(Side::Left, batch, false, scratch)?,
+            #[inline(always)]
+            |hash, left, entry| match entry {
+                Some(entry)
+                    if entry.claim(
+                        left.id,
+                        #[inline(always)]
+                        |right| joiner.settle(*left, right),
+                    )? =>
+                {
+                    Ok(())
+                }
+                _ => residue.push_hashed(hash, *left),
+            },
+        )
+    })
 }
 
 /// Goes through the arena once the left side has been seen. Returns the ids of settled rows that are contested.
@@ -175,12 +200,17 @@ fn sweep<'w, J: Joiner>(
     let ranges = sources.map(|source| source.id_ranges(workspace, sources[1].bytes() / 32));
     let with_ids = |worker| (worker, ranges.map(|ranges| Sorter::new(workspace, ranges)));
     let mut workers: Vec<_> = workers.iter_mut().map(with_ids).collect();
-    drain(workspace, slabs, &mut workers, |((joiner, residue), [left_ids, right_ids]), fate| match fate {
-        Fate::Settled { left, right, note, is_contested: false } => joiner.confirm(left, right, note),
-        Fate::Settled { left, right, .. } => left_ids.push(left.0, &[]).and(right_ids.push(right.0, &[])),
-        Fate::Alone(row) => joiner.row(row).and_then(|()| joiner.end()),
-        Fate::Unsettled(row) => residue.push(row),
-    })?;
+    drain(
+        workspace,
+        slabs,
+        &mut workers,
+        |(Worker { joiner, residue, .. }, [left_ids, right_ids]), fate| match fate {
+            Fate::Settled { left, right, note, is_contested: false } => joiner.confirm(left, right, note),
+            Fate::Settled { left, right, .. } => left_ids.push(left.0, &[]).and(right_ids.push(right.0, &[])),
+            Fate::Alone(row) => joiner.row(row).and_then(|()| joiner.end()),
+            Fate::Unsettled(row) => residue.push(row),
+        },
+    )?;
     let (left_ids, right_ids): (Vec<_>, Vec<_>) = workers.into_iter().map(|(_, [left, right])| (left, right)).unzip();
     Ok([Sorted::from_sorters(left_ids)?, Sorted::from_sorters(right_ids)?])
 }
@@ -198,13 +228,14 @@ fn reopen<'w, J: Joiner>(
     let partitions = workspace.parts_for(ids[0].records() * 32);
     let mut readers: Vec<_> = workers.iter_mut().map(|worker| (worker, Groups::new(workspace, partitions))).collect();
     for ((side, source), ids) in [Side::Left, Side::Right].into_iter().zip(sources).zip(ids) {
-        source.visit(workspace, ids, &mut readers, |((joiner, residue), pairs), record, _| {
-            joiner.read(side, record, true, &mut Both(residue, pairs))
+        source.visit(workspace, ids, &mut readers, |(Worker { joiner, residue, scratch, .. }, pairs), batch| {
+            scratch.reset();
+            joiner.read(side, batch, true, scratch)?.iter().try_for_each(|row| residue.push(*row).and(pairs.push(*row)))
         })?;
     }
     let pairs: Vec<_> = readers.into_iter().map(|(_, pairs)| pairs).collect();
     let mut undoers: Vec<_> =
-        workers.iter_mut().map(|(joiner, _)| Undo { joiner: &mut **joiner, left: None, body: vec![] }).collect();
+        workers.iter_mut().map(|worker| Undo { joiner: &mut *worker.joiner, left: None, body: vec![] }).collect();
     Groups::walk(pairs, workspace, &mut undoers)
 }
 
@@ -242,54 +273,29 @@ impl Room {
             must_fit_mib: (workspace.resources.backend == Backend::Memory).then_some(budget.total_bytes / MIB),
         }
     }
-}
 
-/// One worker's way into the arena, and into the partitions once there is no more room.
-#[repr(align(128))]
-struct Filler<'r, 'w> {
-    room: &'r Room,
-    slabs: Vec<Slab>,
-    residue: Groups<'w>,
-}
-
-impl RowSink for Filler<'_, '_> {
-    #[inline(always)]
-    fn push(&mut self, row: KeyedRow) -> Result<()> {
-        if self.room.is_exhausted.load(Relaxed) {
-            return self.residue.push(row);
-        }
-        if self.slabs.last_mut().is_some_and(|slab| slab.try_push(row)) { Ok(()) } else { self.push_to_new_slab(row) }
-    }
-}
-
-impl Filler<'_, '_> {
-    #[cold]
-    fn push_to_new_slab(&mut self, row: KeyedRow) -> Result<()> {
-        let room = self.room;
-        // Table slots are paid for when a slab is full; for the last one, the most that it could hold is set aside.
-        let rows = self.slabs.last().map_or(room.slab_bytes / 20, Slab::rows);
-        let bytes = room.slab_bytes + rows * table::BYTES_PER_ROW;
-        if room.free_bytes.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).is_ok() {
-            let mut slab = Slab::new(room.slab_bytes, room.is_small_job)?;
-            if slab.try_push(row) {
-                self.slabs.push(slab);
-                return Ok(());
+    /// Adds rows to a worker's slabs, and returns those for which there is no room.
+    fn fill<'r, 'a>(&self, slabs: &mut Vec<Slab>, mut rows: &'r [KeyedRow<'a>]) -> Result<&'r [KeyedRow<'a>]> {
+        while !self.is_exhausted.load(Relaxed) {
+            rows = slabs.last_mut().map_or(rows, |slab| slab.extend(rows));
+            if rows.is_empty() {
+                break;
+            }
+            // Table slots are paid for when a slab is full; for the last one, the most that it could hold is set aside.
+            let held_rows = slabs.last().map_or(self.slab_bytes / 20, Slab::rows);
+            let bytes = self.slab_bytes + held_rows * table::BYTES_PER_ROW;
+            // A slab that stayed empty is too small for the next row.
+            if held_rows > 0 && self.free_bytes.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).is_ok() {
+                slabs.push(Slab::new(self.slab_bytes, self.is_small_job)?);
+            } else if let Some(mib) = self.must_fit_mib {
+                let error =
+                    Error::failed(format!("the index of the right side does not fit a memory budget of {mib} MiB"));
+                return Err(error.with_help("remove `index.backend: memory`, or raise the budget"));
+            } else {
+                self.is_exhausted.store(true, Relaxed);
             }
         }
-        if let Some(mib) = room.must_fit_mib {
-            let error = Error::failed(format!("the index of the right side does not fit a memory budget of {mib} MiB"));
-            return Err(error.with_help("remove `index.backend: memory`, or raise the budget"));
-        }
-        room.is_exhausted.store(true, Relaxed);
-        self.residue.push(row)
-    }
-}
-
-struct Both<'a, A, B>(&'a mut A, &'a mut B);
-
-impl<A: RowSink, B: RowSink> RowSink for Both<'_, A, B> {
-    fn push(&mut self, row: KeyedRow) -> Result<()> {
-        self.0.push(row).and_then(|()| self.1.push(row))
+        Ok(rows)
     }
 }
 

@@ -1,175 +1,216 @@
-//! A hash table over the arena, which all workers fill and probe at once.
+//! A hash table over the arena, which all workers fill and then probe.
 //!
-//! A slot is 32 bits: an entry's place, and in the bits that this leaves, a tag from the hash. Nearly every access
-//! misses the cache, so both filling and probing go in batches that ask for memory well before they need it.
+//! A bucket is one cache line, whose tags are all compared at once, so a look-up has no branch that depends on how full
+//! it is. Nearly every access misses the cache, so both filling and probing go in batches that ask for memory well
+//! before they need it.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::Mutex;
 
-use super::arena::{Arena, Entry, Place};
-use super::groups::{KeyedRow, RowSink, hash};
+use bytemuck::{Pod, Zeroable};
+
+use super::arena::{Arena, Entry, Place, Spot};
+use super::groups::{KeyHasher, KeyedRow};
 use crate::error::Result;
-use crate::short::{self, Append};
+use crate::short;
 use crate::simd;
-use crate::source::RowId;
 use crate::spill::{Pages, Workspace};
+use crate::value::BATCH_ROWS;
 
-const BATCH_ROWS: usize = 128;
-const BATCH_BYTES_MAX: usize = 64 << 10;
+const SLOTS: usize = 12;
 /// Two slots in three are used.
-pub const BYTES_PER_ROW: usize = 6;
+pub const BYTES_PER_ROW: usize = 8;
 
-pub struct Table<'a> {
+/// The table is filled in shards, each under its own lock. One this large never draws more keys than it has slots.
+const SHARD_BUCKETS_MIN: usize = 1024;
+const SHARDS_MAX: usize = 64;
+/// The rows that a worker collects for a shard before it takes the lock.
+const WAITING_ROWS: usize = 256;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Bucket {
+    /// A byte of each slot's hash. The last byte counts the slots in use.
+    tags: [u8; 16],
+    /// An entry's place, and more of its hash in the bits that this leaves.
+    slots: [u32; SLOTS],
+}
+
+impl Bucket {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        usize::from(self.tags[15])
+    }
+
+    /// A bit for each slot that has the tag of `hash`.
+    #[inline(always)]
+    fn tagged(&self, hash: u64) -> u32 {
+        simd::find_in_16(&self.tags, hash as u8) & ((1 << self.len()) - 1)
+    }
+}
+
+/// Where hashes belong, and what a slot says.
+#[derive(Clone, Copy)]
+struct Scheme<'a> {
     arena: &'a Arena<'a>,
-    slots: &'a [AtomicU32],
+    shards: usize,
+    shard_buckets: usize,
     place_mask: u32,
 }
 
-impl<'a> Table<'a> {
-    pub fn memory_for(rows: usize) -> Result<Pages> {
-        Pages::huge((rows * BYTES_PER_ROW + 8).next_multiple_of(size_of::<AtomicU32>()))
-    }
-
-    /// Enters every row of the arena. Rows that share a key are marked as contested.
-    pub fn build(arena: &'a Arena, memory: &'a mut Pages, workspace: &Workspace) -> Result<Table<'a>> {
-        let words: &mut [u32] = bytemuck::cast_slice_mut(memory);
-        // SAFETY: `AtomicU32` has the size of `u32`, pages are aligned for it, and the borrow is exclusive.
-        let slots = unsafe { &*(std::ptr::from_mut(words) as *const [AtomicU32]) };
-        let table = Table { arena, slots, place_mask: u32::MAX >> arena.place_bound().leading_zeros() };
-        workspace.spread(&mut workspace.per_worker(|| ()), arena.slab_count(), |(), slab| {
-            let (mut entries, mut batch) = (arena.entries(slab), Vec::with_capacity(BATCH_ROWS));
-            loop {
-                let hashed = |(place, entry): (Place, Entry)| (table.prefetch_slot(entry.key()), place);
-                batch.extend(entries.by_ref().take(BATCH_ROWS).map(hashed));
-                if batch.is_empty() {
-                    return Ok(());
-                }
-                batch.drain(..).for_each(|(hash, place)| table.insert(hash, place));
-            }
-        })?;
-        Ok(table)
-    }
-
-    /// Returns the key's hash.
-    #[inline(always)]
-    fn prefetch_slot(&self, key: &[u8]) -> u64 {
-        let hash = hash(key);
-        simd::prefetch(self.slots.as_ptr().wrapping_add(self.home(hash)));
-        hash
-    }
-
+impl<'a> Scheme<'a> {
     #[inline(always)]
     fn home(&self, hash: u64) -> usize {
-        ((u128::from(hash) * self.slots.len() as u128) >> 64) as usize
+        scale(hash, self.shards * self.shard_buckets)
     }
 
     #[inline(always)]
-    fn after(&self, at: usize) -> usize {
-        if at + 1 == self.slots.len() { 0 } else { at + 1 }
+    fn slot(&self, hash: u64, place: Place) -> u32 {
+        (hash >> 8) as u32 & !self.place_mask | place.bits()
     }
 
-    /// From `at` on, the first slot that is empty or has the tag of `hash`, with its entry's place.
+    /// The place in the first of the `tagged` slots, unless the rest of its hash differs.
     #[inline(always)]
-    fn candidate(&self, hash: u64, mut at: usize) -> (usize, Option<Place>) {
-        loop {
-            let slot = self.slots[at].load(Relaxed);
-            if slot == 0 {
-                return (at, None);
-            }
-            if (slot ^ hash as u32) & !self.place_mask == 0 {
-                // SAFETY: `insert` writes nothing but the bits of a place in this arena under the mask.
-                return (at, Some(unsafe { Place::from_bits(slot & self.place_mask) }));
-            }
-            at = self.after(at);
-        }
+    fn candidate(&self, bucket: &Bucket, tagged: u32, hash: u64) -> Option<Place> {
+        let slot = *bucket.slots.get(tagged.trailing_zeros() as usize)?;
+        // SAFETY: a slot in use holds nothing but the bits of a place in this arena under the mask.
+        ((slot ^ (hash >> 8) as u32) & !self.place_mask == 0)
+            .then(|| unsafe { Place::from_bits(slot & self.place_mask) })
     }
 
-    #[inline(always)]
-    fn insert(&self, hash: u64, place: Place) {
-        let (slot, mut at) = (hash as u32 & !self.place_mask | place.bits(), self.home(hash));
-        loop {
-            let other;
-            (at, other) = self.candidate(hash, at);
-            let Some(other) = other else {
-                if self.slots[at].compare_exchange(0, slot, Relaxed, Relaxed).is_ok() {
-                    return;
-                }
-                continue;
-            };
-            let (own, other) = (self.arena.entry(place), self.arena.entry(other));
-            if own.key() == other.key() {
-                own.contest();
-                return other.contest();
-            }
-            at = self.after(at);
-        }
-    }
-}
-
-struct Pending {
-    hash: u64,
-    id: RowId,
-    key_bytes: usize,
-    body_bytes: usize,
-    candidate: (usize, Option<Place>),
-}
-
-/// One worker's left rows, waiting for their slots and entries to arrive in the cache.
-#[repr(align(128))]
-pub struct Probe<'a> {
-    table: &'a Table<'a>,
-    pending: Vec<Pending>,
-    bytes: Vec<u8>,
-}
-
-impl RowSink for Probe<'_> {
-    #[inline(always)]
-    fn push(&mut self, row: KeyedRow) -> Result<()> {
-        let (hash, key_bytes, body_bytes) = (self.table.prefetch_slot(row.key), row.key.len(), row.body.len());
-        self.pending.push(Pending { hash, id: row.id, key_bytes, body_bytes, candidate: (0, None) });
-        self.bytes.append_short(row.key);
-        self.bytes.append_short(row.body);
-        Ok(())
-    }
-}
-
-impl<'a> Probe<'a> {
-    pub fn new(table: &'a Table) -> Probe<'a> {
-        Probe { table, pending: Vec::new(), bytes: Vec::new() }
-    }
-
-    #[inline(always)]
-    pub fn is_full(&self) -> bool {
-        self.pending.len() >= BATCH_ROWS || self.bytes.len() >= BATCH_BYTES_MAX
-    }
-
-    /// Hands over each waiting row with its hash, and the entry of its key if there is one.
+    /// The entry that has `key`, or else the bucket where it would go. `at` is its home within `shard`.
     #[inline(never)]
-    pub fn flush(&mut self, mut each: impl FnMut(u64, KeyedRow, Option<Entry>) -> Result<()>) -> Result<()> {
-        let table = self.table;
-        for row in &mut self.pending {
-            row.candidate = table.candidate(row.hash, table.home(row.hash));
-            if let Some(place) = row.candidate.1 {
-                table.arena.prefetch(place, row.key_bytes + row.body_bytes);
+    fn find<'k>(
+        &self,
+        shard: &[Bucket],
+        mut at: usize,
+        hash: u64,
+        key: impl Fn() -> &'k [u8],
+    ) -> Result<Entry<'a>, usize> {
+        for _ in 0..shard.len() {
+            let (bucket, mut tagged) = (&shard[at], shard[at].tagged(hash));
+            while tagged != 0 {
+                match self.candidate(bucket, tagged, hash).map(|place| self.arena.entry(place)) {
+                    Some(entry) if short::equal(entry.key(), key()) => return Ok(entry),
+                    _ => tagged &= tagged - 1,
+                }
+            }
+            if bucket.len() < SLOTS {
+                return Err(at);
+            }
+            at = if at + 1 == shard.len() { 0 } else { at + 1 };
+        }
+        unreachable!("a shard has half as many slots again as it draws keys")
+    }
+
+    /// Enters `rows`, which all belong in the shard `number`. Rows that share a key are marked as contested.
+    #[inline(never)]
+    fn insert(&self, number: usize, shard: &mut [Bucket], rows: &[(u64, Place)]) {
+        let home = |hash| self.home(hash) - number * self.shard_buckets;
+        rows.iter().for_each(|&(hash, _)| simd::prefetch(shard.as_ptr().wrapping_add(home(hash))));
+        for &(hash, place) in rows {
+            let mut at = home(hash);
+            if shard[at].tagged(hash) != 0 || shard[at].len() == SLOTS {
+                match self.find(shard, at, hash, || self.arena.entry(place).key()) {
+                    Ok(other) => {
+                        self.arena.entry(place).contest();
+                        other.contest();
+                        continue;
+                    }
+                    Err(with_room) => at = with_room,
+                }
+            }
+            let bucket = &mut shard[at];
+            let len = bucket.len();
+            (bucket.slots[len], bucket.tags[len], bucket.tags[15]) =
+                (self.slot(hash, place), hash as u8, len as u8 + 1);
+        }
+    }
+}
+
+/// Maps the hashes evenly and in order onto the numbers below `count`.
+#[inline(always)]
+fn scale(hash: u64, count: usize) -> usize {
+    ((u128::from(hash) * count as u128) >> 64) as usize
+}
+
+pub struct Table<'a> {
+    scheme: Scheme<'a>,
+    memory: Pages,
+}
+
+impl<'a> Table<'a> {
+    /// Enters every row of the arena, of which there are `rows`.
+    pub fn build(arena: &'a Arena, rows: usize, workspace: &Workspace) -> Result<Table<'a>> {
+        let buckets = rows * BYTES_PER_ROW / size_of::<Bucket>() + 1;
+        let shards = (buckets / SHARD_BUCKETS_MIN).clamp(1, SHARDS_MAX);
+        let place_mask = u32::MAX >> arena.place_bound().leading_zeros();
+        let scheme = Scheme { arena, shards, shard_buckets: buckets.div_ceil(shards), place_mask };
+        let mut memory = Pages::huge(shards * scheme.shard_buckets * size_of::<Bucket>())?;
+
+        let locked: Vec<_> =
+            bytemuck::cast_slice_mut(&mut memory).chunks_mut(scheme.shard_buckets).map(Mutex::new).collect();
+        let insert = |shard: usize, rows: &mut Vec<(u64, Place)>| {
+            scheme.insert(shard, &mut locked[shard].lock().unwrap(), rows);
+            rows.clear();
+        };
+        let mut workers = workspace.per_worker(|| Waiting(std::array::from_fn(|_| Vec::new())));
+        workspace.spread(&mut workers, arena.slab_count(), |Waiting(waiting), slab| {
+            let hasher = KeyHasher::new();
+            for (place, entry) in arena.entries(slab) {
+                let hash = hasher.hash(entry.key());
+                let shard = scale(hash, shards);
+                waiting[shard].push((hash, place));
+                if waiting[shard].len() == WAITING_ROWS {
+                    insert(shard, &mut waiting[shard]);
+                }
+            }
+            Ok(())
+        })?;
+        for Waiting(waiting) in &mut workers {
+            waiting[..shards].iter_mut().enumerate().for_each(|(shard, rows)| insert(shard, rows));
+        }
+        Ok(Table { scheme, memory })
+    }
+
+    /// Hands over each of a batch of rows with its hash, and the entry of its key if there is one.
+    #[inline(never)]
+    pub fn probe(
+        &self,
+        rows: &[KeyedRow],
+        mut each: impl FnMut(u64, &KeyedRow, Option<Entry>) -> Result<()>,
+    ) -> Result<()> {
+        let (scheme, hasher, buckets) =
+            (self.scheme, KeyHasher::new(), bytemuck::cast_slice::<_, Bucket>(&self.memory));
+        assert!(rows.len() <= BATCH_ROWS);
+        let (mut hashes, mut candidates) = ([0; BATCH_ROWS], [None; BATCH_ROWS]);
+        for (row, hash) in rows.iter().zip(&mut hashes) {
+            *hash = hasher.hash(row.key);
+            simd::prefetch(buckets.as_ptr().wrapping_add(scheme.home(*hash)));
+        }
+        let entry_bytes = rows.first().map_or(0, |row| row.key.len() + row.body.len());
+        for (&hash, candidate) in hashes[..rows.len()].iter().zip(&mut candidates) {
+            let bucket = &buckets[scheme.home(hash)];
+            *candidate = scheme.candidate(bucket, bucket.tagged(hash), hash).map(|place| scheme.arena.locate(place));
+            match candidate {
+                Some(spot) => spot.prefetch(entry_bytes),
+                None => simd::prefetch(std::ptr::from_ref(bucket).wrapping_add(1)),
             }
         }
-        let mut bytes = self.bytes.as_slice();
-        for row in self.pending.drain(..) {
-            let (key, body);
-            (key, bytes) = bytes.split_at(row.key_bytes);
-            (body, bytes) = bytes.split_at(row.body_bytes);
-            let mut candidate = row.candidate;
-            let entry = loop {
-                match candidate.1.map(|place| table.arena.entry(place)) {
-                    Some(other) if !short::equal(other.key(), key) => {
-                        candidate = table.candidate(row.hash, table.after(candidate.0))
-                    }
-                    found => break found,
+        for ((row, &hash), candidate) in rows.iter().zip(&hashes).zip(&candidates) {
+            match candidate.map(Spot::entry) {
+                Some(entry) if short::equal(entry.key(), row.key) => each(hash, row, Some(entry))?,
+                _ => {
+                    let first = scale(hash, scheme.shards) * scheme.shard_buckets;
+                    let shard = &buckets[first..first + scheme.shard_buckets];
+                    each(hash, row, scheme.find(shard, scheme.home(hash) - first, hash, || row.key).ok())?;
                 }
-            };
-            each(row.hash, KeyedRow { key, id: row.id, body }, entry)?;
+            }
         }
-        self.bytes.clear();
         Ok(())
     }
 }
+
+/// One worker's rows for each shard.
+#[repr(align(128))]
+struct Waiting([Vec<(u64, Place)>; SHARDS_MAX]);

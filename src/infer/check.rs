@@ -54,7 +54,7 @@ pub fn check_source(plan: &SourcePlan, rows_max: u64, workspace: &Workspace) -> 
     scan_until(&book.source, workspace, |record, _| {
         if record.role == Role::Data && check.rows_read < rows_max {
             check.rows_read += 1;
-            if let Err(error) = reader.read(record, &mut (), |(), _| (), |(), _| ()) {
+            if let Err(error) = reader.try_one(record) {
                 check.bad_row_count += 1;
                 if check.bad_rows.len() < BAD_ROWS_LISTED_MAX {
                     check.bad_rows.push(record.locate(error));

@@ -1,18 +1,21 @@
 //! All that one worker keeps through a run. It reads records, and sees that each is counted once.
 
-use super::book::{Books, RowReader};
+use bumpalo::Bump;
+
+use super::book::Books;
 use super::intake::Intake;
-use super::item::{Currencies, CurrencyIds, Item, NO_CURRENCY};
+use super::item::{Currencies, CurrencyIds, Item, NO_CURRENCY, too_many_currencies};
 use super::kind::{Bucket, Kind};
 use super::outcomes::Outcomes;
 use super::plan::ResultMode;
+use super::reader::{Purpose, Readings, RowReader};
 use super::tally::Sum;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::index::Side;
 use crate::report::escape::push_csv_cell;
 use crate::rules::financial::{Check, CheckStatus};
 use crate::rules::transaction::Transaction;
-use crate::source::{Record, Role};
+use crate::source::{Batch, Record, Role};
 use crate::spill::Spool;
 
 /// Aligned so that two workers never write to one cache line.
@@ -47,69 +50,88 @@ impl<'b, 'w> Desk<'b, 'w> {
         }
     }
 
-    /// Hands `each` the row of a record of the source at `source`, unless it has none that takes part.
-    #[inline(always)]
-    pub fn read(
+    /// The rows of a batch that take part, as transactions and as items. `source` is its position.
+    pub fn read<'a>(
         &mut self,
-        source: usize,
-        is_first: bool,
-        record: &Record,
-        each: impl FnOnce(&mut Outcomes<'w>, Item, &Transaction) -> Result<()>,
-    ) -> Result<()> {
-        if record.role != Role::Data {
-            return if is_first { self.read_footer(source, record) } else { Ok(()) };
+        (source, is_first): (usize, bool),
+        batch: &Batch<'a>,
+        purpose: Purpose,
+        scratch: &'a Bump,
+    ) -> Result<(&'a [Transaction<'a>], &'a [Item])> {
+        if batch.role != Role::Data {
+            batch.for_each(|record| if is_first { self.read_footer(source, record) } else { Ok(()) })?;
+            return Ok((&[], &[]));
         }
-        let side = if source == 0 { Side::Left } else { Side::Right };
-        let Inlet { first_reader, later_reader, intake } = &mut self.inlets[source];
-        let reader = if is_first { first_reader } else { later_reader };
-        let book = reader.book;
-        let read = reader.read(
-            record,
-            &mut (&mut self.outcomes, &mut self.currencies, intake),
-            #[inline(always)]
-            |(outcomes, currencies, intake), transaction| {
-                let (id, amount, currency) = (record.id, transaction.amount, currencies.of(transaction.currency)?);
-                if is_first {
-                    outcomes.count(Bucket::Read, side, currency, Sum::of(amount));
-                    intake.add(book, id, transaction, currency);
-                    for (position, check) in transaction.checks.iter().enumerate() {
-                        outcomes.check(kind_of(check), id, position)?;
-                    }
-                }
-                each(outcomes, Item { id, amount, day: transaction.date.day, currency, mark: 0 }, transaction)
-            },
-            |(outcomes, currencies, intake), transaction| {
-                if is_first {
-                    let currency = transaction.map_or(Ok(NO_CURRENCY), |row| currencies.of(row.currency))?;
-                    let sum = Sum::of(transaction.map_or(0, |row| row.amount));
-                    [Bucket::Read, Bucket::Filtered]
-                        .into_iter()
-                        .for_each(|bucket| outcomes.count(bucket, side, currency, sum));
-                    transaction.inspect(|row| intake.add(book, record.id, row, currency));
-                }
-                Ok(())
-            },
-        );
-        read.unwrap_or_else(|error| self.reject(source, is_first, record, error))
+        let Inlet { first_reader, later_reader, .. } = &mut self.inlets[source];
+        let mut readings = if is_first { first_reader } else { later_reader }.read(batch, purpose, scratch);
+        let items = self.currencies.make_items(readings.transactions, batch.ids, scratch);
+        let mut kept = items.len();
+        if kept < batch.ids.len() || !readings.are_all_kept() {
+            kept = self.weed((source, is_first), batch, &mut readings, items)?;
+        }
+        let (transactions, items) = (&readings.transactions[..kept], &items[..kept]);
+        if is_first {
+            self.count(source, transactions, items)?;
+        }
+        Ok((transactions, items))
     }
 
-    #[cold]
-    fn reject(&mut self, source: usize, is_first: bool, record: &Record, error: Error) -> Result<()> {
-        let plan = &self.inlets[source].first_reader.book.plan;
+    /// Counts rows that are read for the first time, and reports their financial checks.
+    fn count(&mut self, source: usize, transactions: &[Transaction], items: &[Item]) -> Result<()> {
+        let Inlet { first_reader, intake, .. } = &mut self.inlets[source];
+        self.outcomes.count_all(Bucket::Read, side_of(source), items);
+        intake.add(first_reader.book, transactions, items);
+        if first_reader.book.plan.transaction.financials.is_some() {
+            for (transaction, item) in transactions.iter().zip(items) {
+                let mut checks = transaction.checks.iter().enumerate();
+                checks.try_for_each(|(position, check)| self.outcomes.check(kind_of(check), item.id, position))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Deals with the rows that do not read or that a rule removed. It moves the others up, and returns their number.
+    fn weed(
+        &mut self,
+        (source, is_first): (usize, bool),
+        batch: &Batch,
+        readings: &mut Readings,
+        items: &mut [Item],
+    ) -> Result<usize> {
+        let (book, mut kept) = (self.inlets[source].first_reader.book, 0);
         // An error that names a line already is about another row than this one.
-        if !plan.rejects_bad_rows || error.kind() != ErrorKind::BadRow || error.line().is_some() {
-            return Err(error);
+        let may_reject =
+            |error: &Error| book.plan.rejects_bad_rows && error.kind() == ErrorKind::BadRow && error.line().is_none();
+        for at in 0..batch.ids.len() {
+            let (transaction, is_removed) = (readings.transactions[at], readings.is_removed(at));
+            match readings.faults.take(at) {
+                Some(error) if !is_removed && !may_reject(&error) => return Err(batch.locate(at, error)),
+                _ if at == items.len() => return Err(batch.locate(at, too_many_currencies(transaction.currency))),
+                None if !is_removed => {
+                    (readings.transactions[kept], items[kept]) = (transaction, items[at]);
+                    kept += 1;
+                }
+                _ if !is_first => {}
+                Some(error) => self.set_aside(source, &batch.record(at), Some(error).filter(|_| !is_removed))?,
+                None => {
+                    self.count(source, &[Transaction { checks: &[], ..transaction }], &items[at..=at])?;
+                    self.outcomes.count_all(Bucket::Filtered, side_of(source), &items[at..=at]);
+                }
+            }
         }
-        if !is_first {
-            return Ok(());
+        Ok(kept)
+    }
+
+    /// Counts a row that does not read: as rejected for `error`, or without one, as removed by a rule.
+    #[cold]
+    fn set_aside(&mut self, source: usize, record: &Record, error: Option<Error>) -> Result<()> {
+        for bucket in [Bucket::Read, if error.is_some() { Bucket::Rejected } else { Bucket::Filtered }] {
+            self.outcomes.count(bucket, side_of(source), NO_CURRENCY, Sum::of(0));
         }
+        let Some(error) = error else { return Ok(()) };
         let Inlet { later_reader, intake, .. } = &mut self.inlets[source];
         intake.add_rejected(later_reader, record);
-        let side = if source == 0 { Side::Left } else { Side::Right };
-        [Bucket::Read, Bucket::Rejected]
-            .into_iter()
-            .for_each(|bucket| self.outcomes.count(bucket, side, NO_CURRENCY, Sum::of(0)));
-        let mut line = Vec::new();
+        let (plan, mut line) = (&later_reader.book.plan, Vec::new());
         for cell in [&plan.name, record.path(), &record.line.to_string(), error.message(), record.original_text()] {
             push_csv_cell(&mut line, cell);
             line.push(b',');
@@ -122,8 +144,7 @@ impl<'b, 'w> Desk<'b, 'w> {
     #[cold]
     fn read_footer(&mut self, source: usize, record: &Record) -> Result<()> {
         let Inlet { later_reader: reader, intake, .. } = &mut self.inlets[source];
-        let is_whole = reader.read(record, &mut (), |(), _| true, |(), row| row.is_some()).unwrap_or(false);
-        if is_whole || reader.has_date_and_amount(record) {
+        if reader.try_one(record).unwrap_or(false) || reader.has_date_and_amount(record) {
             let start = quoted(reader.book.plan.file_settings.footer_starts.as_deref().unwrap_or(""));
             let place = if record.role != Role::Footer { "starts" } else { "comes after a row that starts" };
             let message = format!("this row {place} with {start}, which ends the data, yet it reads as a transaction");
@@ -144,6 +165,10 @@ impl<'b, 'w> Desk<'b, 'w> {
             inlet.intake
         })
     }
+}
+
+pub fn side_of(source: usize) -> Side {
+    if source == 0 { Side::Left } else { Side::Right }
 }
 
 fn kind_of(check: &Check) -> Kind {

@@ -1,12 +1,13 @@
 //! What is learnt about a source while it is first read, and the checks that need all of its rows.
 
-use super::book::{Book, RowReader};
-use super::item::{CurrencyId, currencies_agree};
+use super::book::Book;
+use super::item::{CurrencyId, Item, currencies_agree};
+use super::reader::RowReader;
 use crate::error::{Error, Result};
 use crate::rules::DataQuality;
-use crate::rules::transaction::{DebitTally, Transaction};
-use crate::source::{Record, RowId};
-use crate::value::{Cell, CellKind};
+use crate::rules::transaction::{AmountColumns, DebitTally, Transaction};
+use crate::source::Record;
+use crate::value::CellKind;
 
 #[derive(Default)]
 pub struct Intake {
@@ -34,15 +35,18 @@ impl Intake {
         Intake { controls: vec![Control::default(); files], ..Intake::default() }
     }
 
-    #[inline(always)]
-    pub fn add(&mut self, book: &Book, id: RowId, transaction: &Transaction, currency: CurrencyId) {
-        self.rounded_rows += u64::from(transaction.was_rounded);
-        self.debits.add(transaction.debit_sign);
+    pub fn add(&mut self, book: &Book, transactions: &[Transaction], items: &[Item]) {
+        self.rounded_rows += transactions.iter().filter(|transaction| transaction.was_rounded).count() as u64;
+        if matches!(book.plan.transaction.amount, AmountColumns::DebitCredit { .. }) {
+            transactions.iter().for_each(|transaction| self.debits.add(transaction.debit_sign));
+        }
         if !self.controls.is_empty() {
-            let control = &mut self.controls[book.source.file_of(id)];
-            control.sum += i128::from(transaction.amount);
-            control.inexact_rows += u64::from(transaction.was_rounded);
-            control.note_currency(currency);
+            for (transaction, item) in transactions.iter().zip(items) {
+                let control = &mut self.controls[book.source.file_of(item.id)];
+                control.sum += i128::from(item.amount);
+                control.inexact_rows += u64::from(transaction.was_rounded);
+                control.note_currency(item.currency);
+            }
         }
     }
 
@@ -50,7 +54,7 @@ impl Intake {
     pub fn add_rejected(&mut self, reader: &mut RowReader, record: &Record) {
         let Some(control) = self.controls.get_mut(reader.book.source.file_of(record.id)) else { return };
         let cells = reader.total_cells(record);
-        match record.check_width().and_then(|()| reader.read_total(&borrowed(&cells), "")) {
+        match record.check_width().and_then(|()| reader.read_total(&cells, "")) {
             Ok(amount) => control.sum += i128::from(amount),
             Err(_) => control.inexact_rows += 1,
         }
@@ -83,10 +87,6 @@ impl Intake {
     }
 }
 
-fn borrowed(cells: &[(String, CellKind)]) -> Vec<Cell<'_>> {
-    cells.iter().map(|(text, kind)| Cell { text, kind: *kind }).collect()
-}
-
 impl Control {
     fn note_currency(&mut self, currency: CurrencyId) {
         self.has_several_currencies |= !currencies_agree(self.currency, currency);
@@ -102,7 +102,7 @@ impl Control {
             let error = Error::bad_row("one control total cannot check rows in several currencies").at_line(*line);
             return Err(error.with_help("export each currency to a file of its own, or remove `control_total`"));
         }
-        let total = book.reader().read_total(&borrowed(cells), &currencies[usize::from(self.currency)]);
+        let total = book.reader().read_total(cells, &currencies[usize::from(self.currency)]);
         let total = i128::from(total.map_err(|error| error.within("the control total").at_line(*line))?);
         if total == self.sum {
             return Ok(());

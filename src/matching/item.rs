@@ -2,12 +2,16 @@
 
 use std::sync::Mutex;
 
+use bumpalo::Bump;
 use bytemuck::{Pod, Zeroable};
 
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, quoted};
+use crate::rules::transaction::Transaction;
 use crate::source::RowId;
 
 const CURRENCY_BITS: u32 = 10;
+const CURRENCIES_MAX: usize = (1 << CURRENCY_BITS) - 1;
+const NAME_BYTES_MAX: usize = 64;
 /// Makes every day of the years 0 to 9999 positive, and small enough for the bits that the currency leaves.
 const DAY_BIAS: i32 = 800_000;
 
@@ -82,46 +86,62 @@ impl Currencies {
 /// One worker's copy of the ids.
 pub struct CurrencyIds<'c> {
     shared: &'c Currencies,
-    last_code: ([u8; 3], CurrencyId),
+    /// Codes of three bytes that came lately, by a hash of them.
+    recent: [(u32, CurrencyId); 256],
     known: hashbrown::HashMap<String, CurrencyId>,
 }
 
 impl<'c> CurrencyIds<'c> {
     pub fn new(shared: &'c Currencies) -> CurrencyIds<'c> {
-        CurrencyIds { shared, last_code: ([0xff; 3], NO_CURRENCY), known: hashbrown::HashMap::new() }
+        CurrencyIds { shared, recent: [(u32::MAX, NO_CURRENCY); 256], known: hashbrown::HashMap::new() }
+    }
+
+    /// The item of each transaction, up to one whose currency is past the limits.
+    #[inline(never)]
+    pub fn make_items<'a>(&mut self, transactions: &[Transaction], ids: &[RowId], scratch: &'a Bump) -> &'a mut [Item] {
+        let items = scratch.alloc_slice_fill_copy(ids.len(), Item::zeroed());
+        for (at, ((item, row), &id)) in items.iter_mut().zip(transactions).zip(ids).enumerate() {
+            let Some(currency) = self.of(row.currency) else { return &mut items[..at] };
+            *item = Item { id, amount: row.amount, day: row.date.day, currency, mark: 0 };
+        }
+        items
     }
 
     #[inline(always)]
-    pub fn of(&mut self, name: &str) -> Result<CurrencyId> {
-        match name.as_bytes() {
-            [] => Ok(NO_CURRENCY),
-            code if code == self.last_code.0 => Ok(self.last_code.1),
-            _ => self.look_up(name),
+    fn of(&mut self, name: &str) -> Option<CurrencyId> {
+        let &[first, second, third] = name.as_bytes() else {
+            return if name.is_empty() { Some(NO_CURRENCY) } else { self.look_up(name) };
+        };
+        let code = u32::from(u16::from_le_bytes([first, second])) | u32::from(third) << 16;
+        let slot = (code.wrapping_mul(0x9e37_79b1) >> 24) as usize;
+        if self.recent[slot].0 != code {
+            self.recent[slot] = (code, self.look_up(name)?);
         }
+        Some(self.recent[slot].1)
     }
 
-    fn look_up(&mut self, name: &str) -> Result<CurrencyId> {
-        let id = self.known.get(name).copied().map_or_else(|| self.learn(name), Ok)?;
-        if let Ok(code) = name.as_bytes().try_into() {
-            self.last_code = (code, id);
-        }
-        Ok(id)
+    #[inline(never)]
+    fn look_up(&mut self, name: &str) -> Option<CurrencyId> {
+        self.known.get(name).copied().or_else(|| self.learn(name))
     }
 
     #[cold]
-    fn learn(&mut self, name: &str) -> Result<CurrencyId> {
-        const NAME_BYTES_MAX: usize = 64;
+    fn learn(&mut self, name: &str) -> Option<CurrencyId> {
         let mut names = self.shared.0.lock().unwrap();
         let id = names.iter().position(|known| known == name).unwrap_or(names.len());
-        if id >> CURRENCY_BITS != 0 || name.len() > NAME_BYTES_MAX {
-            let limit = (1 << CURRENCY_BITS) - 1;
-            let message = format!("{} is past the limit of {limit} currencies of {NAME_BYTES_MAX} bytes", quoted(name));
-            return Err(Error::failed(message).with_help("check that `currency_col` names the column of currencies"));
+        if id > CURRENCIES_MAX || name.len() > NAME_BYTES_MAX {
+            return None;
         }
         if id == names.len() {
             names.push(name.to_owned());
         }
         self.known.insert(name.to_owned(), id as CurrencyId);
-        Ok(id as CurrencyId)
+        Some(id as CurrencyId)
     }
+}
+
+pub fn too_many_currencies(name: &str) -> Error {
+    let message =
+        format!("{} is past the limit of {CURRENCIES_MAX} currencies of {NAME_BYTES_MAX} bytes", quoted(name));
+    Error::failed(message).with_help("check that `currency_col` names the column of currencies")
 }

@@ -12,6 +12,7 @@ pub mod kind;
 mod outcomes;
 mod passes;
 pub mod plan;
+pub(crate) mod reader;
 mod run;
 pub mod summary;
 mod tally;

@@ -91,6 +91,26 @@ impl<'w> Outcomes<'w> {
         self.tally().of(currency).sums[side as usize][bucket as usize] += sum;
     }
 
+    pub fn count_all(&mut self, bucket: Bucket, side: Side, items: &[Item]) {
+        let Some(first) = items.first() else { return };
+        let (mut sum, mut others) = (Sum::default(), 0);
+        for item in items {
+            sum += Sum::of(item.amount);
+            others |= item.currency ^ first.currency;
+        }
+        if others == 0 {
+            return self.count(bucket, side, first.currency, sum);
+        }
+        items.iter().for_each(|item| self.count(bucket, side, item.currency, Sum::of(item.amount)));
+    }
+
+    /// Counts `Match`es whose two rows have the same amount, in this currency.
+    pub fn count_exact_matches(&mut self, currency: CurrencyId, sum: Sum) {
+        self.count(Bucket::Matched, Side::Left, currency, sum);
+        self.count(Bucket::Matched, Side::Right, currency, sum);
+        self.tally().events[Kind::Match as usize] += sum.rows;
+    }
+
     /// Pairs two rows as a `Match`, an `AmountDiff` or a `TimingDiff`.
     #[inline]
     pub fn pair(&mut self, kind: Kind, left: &Item, right: &Item, score: Option<f64>) -> Result<()> {

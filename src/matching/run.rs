@@ -1,14 +1,17 @@
 //! Takes the books through their stages: overlaps, duplicates, then each counterpart's passes, then the close.
 
+use bumpalo::Bump;
+
 use super::book::Books;
-use super::desk::Desk;
+use super::desk::{Desk, side_of};
 use super::figures::Figures;
 use super::intake::Intake;
 use super::item::{Currencies, Item};
 use super::outcomes::{Free, Outcomes};
 use super::passes;
 use super::passes::keyed::{Key, Stage};
-use super::plan::{DuplicatePolicy, GroupBy, ResultMode};
+use super::plan::{DuplicatePolicy, GroupBy, Method, ResultMode};
+use super::reader::Purpose;
 use super::tally::Tally;
 use super::verdict::{NO_STEP, Step};
 use crate::error::{Error, Result};
@@ -189,16 +192,27 @@ impl<'w> Run<'_, 'w> {
         states: &mut [S],
         each: impl Fn(&mut S, &mut Outcomes<'w>, Side, Item, &Transaction) -> Result<()> + Sync,
     ) -> Result<()> {
+        let has_use_for_names =
+            self.books.plan.passes.iter().any(|pass| matches!(pass.method, Method::Names(_) | Method::AmountDate))
+                || self.books.books.iter().any(|book| book.plan.files_overlap);
+        let purpose = if has_use_for_names { Purpose::MatchingByName } else { Purpose::Matching };
         for (source, rows) in inputs {
-            let (side, is_first) = (if source == 0 { Side::Left } else { Side::Right }, self.scanned[source].is_none());
+            let (side, is_first) = (side_of(source), self.scanned[source].is_none());
             // A right row counts for its own counterpart, also when the close reads all of them.
             let counterpart = source.checked_sub(1).unwrap_or(self.counterpart);
             self.desks.iter_mut().for_each(|desk| desk.outcomes.counterpart = counterpart);
-            let mut workers: Vec<_> = self.desks.iter_mut().zip(states.iter_mut()).collect();
+            let mut workers: Vec<_> =
+                self.desks.iter_mut().zip(states.iter_mut()).map(|both| (both, Bump::new())).collect();
             let book = &self.books.books[source];
-            let scanned = rows.read(stage, &book.source, self.workspace, &mut workers, |(desk, state), record| {
-                desk.read(source, is_first, record, |outcomes, item, row| each(state, outcomes, side, item, row))
-            })?;
+            let scanned =
+                rows.read(stage, &book.source, self.workspace, &mut workers, |((desk, state), scratch), batch| {
+                    scratch.reset();
+                    let (rows, items) = desk.read((source, is_first), batch, purpose, scratch)?;
+                    for (row, item) in rows.iter().zip(items) {
+                        each(state, &mut desk.outcomes, side, *item, row)?;
+                    }
+                    Ok(())
+                })?;
             self.scanned[source] = self.scanned[source].or(scanned);
         }
         self.set_counterpart(self.counterpart);

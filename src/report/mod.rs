@@ -24,6 +24,7 @@ pub mod pipeline;
 mod reconciliation;
 mod rows;
 mod table;
+mod teller;
 pub(crate) mod view;
 pub(crate) mod workbook;
 mod xlsx;

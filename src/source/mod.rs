@@ -4,6 +4,7 @@
 //! hands every record to a worker with its [`RowId`], which is enough to find its text, row number and line again.
 //! Memory grows by one checkpoint for each chunk, and no more than a few megabytes of the files are resident.
 
+mod batch;
 mod fetch;
 pub mod glob;
 mod header;
@@ -18,6 +19,7 @@ mod split;
 pub mod stage;
 mod unshaped;
 
+pub use batch::Batch;
 pub use fetch::Fetcher;
 pub use header::Line;
 pub use header::Wanted;

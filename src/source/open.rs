@@ -44,6 +44,8 @@ pub(super) struct File {
     pub positions: Vec<u32>,
     /// Whether its columns are the source's first ones, in their order.
     pub is_in_order: bool,
+    /// The same for files whose records can stand in one batch.
+    pub shape: usize,
 }
 
 impl Source {
@@ -113,7 +115,12 @@ impl Source {
         let positions = self.lay_over(&header.names);
         let shown_path = input.path.to_string_lossy().into_owned();
         let is_in_order = positions.iter().copied().take(header.names.len()).eq(0..header.names.len() as u32);
-        self.files.push(File { input, header, shown_path, base, positions, is_in_order });
+        let is_alike = |last: &&File| {
+            (last.header.delimiter, &last.header.names, last.input.is_typed())
+                == (header.delimiter, &header.names, input.is_typed())
+        };
+        let shape = self.files.last().filter(is_alike).map_or(self.files.len(), |last| last.shape);
+        self.files.push(File { input, header, shown_path, base, positions, is_in_order, shape });
         Ok(())
     }
 
@@ -188,14 +195,19 @@ impl Source {
         if self.files.len() == 1 { 0 } else { self.files.partition_point(|file| file.base <= id.offset()) - 1 }
     }
 
+    #[inline]
+    pub(super) fn checkpoints(&self) -> &Checkpoints {
+        self.checkpoints.get().expect("the source was scanned")
+    }
+
     /// The data row that `id` is, from 1. The source must have been scanned.
     pub fn row_of(&self, id: RowId) -> u64 {
-        self.checkpoints.get().expect("ids come from a scan").locate(id).0
+        self.checkpoints().locate(id).0
     }
 
     /// The number of data rows. The source must have been scanned.
     pub fn rows(&self) -> u64 {
-        self.checkpoints.get().expect("the source was scanned").rows
+        self.checkpoints().rows
     }
 
     pub fn check_unchanged(&self) -> Result<()> {

@@ -7,6 +7,7 @@ use bumpalo::Bump;
 use super::header::{BOM, Surplus};
 use super::open::File;
 use super::row_id::RowId;
+use super::settings::COLUMNS_MAX;
 use super::split::{Fields, Form};
 use super::stage::Origin;
 use crate::error::{Error, Result, quoted};
@@ -78,8 +79,16 @@ impl<'a> Record<'a> {
     #[inline(always)]
     pub fn cells(&self, wanted: &[usize], width: usize, scratch: &'a Bump) -> &'a mut [Cell<'a>] {
         let cells = scratch.alloc_slice_fill_copy(width, Cell::NULL);
-        wanted.iter().for_each(|&column| cells[column] = self.cell(column, scratch));
+        self.fill(wanted.iter().copied(), cells, scratch);
         cells
+    }
+
+    /// Sets those of `cells` that are at `wanted`.
+    #[inline(always)]
+    pub fn fill(&self, wanted: impl Iterator<Item = usize>, cells: &mut [Cell<'a>], scratch: &'a Bump) {
+        for column in wanted {
+            cells[column] = self.cell(column, scratch);
+        }
     }
 
     /// Appends the texts of adjacent columns to `out`, with `end` after each.
@@ -121,11 +130,7 @@ impl<'a> Record<'a> {
     /// Fails if the record does not have the header's number of cells.
     #[inline(always)]
     pub fn check_width(&self) -> Result<()> {
-        let header = &self.file.header;
-        if self.fields.len() == header.names.len() && !matches!(header.surplus, Surplus::AsFirstRow { .. }) {
-            return Ok(());
-        }
-        self.check_odd_width()
+        if self.fields.len() == self.file.usual_width() { Ok(()) } else { self.check_odd_width() }
     }
 
     fn check_odd_width(&self) -> Result<()> {
@@ -200,6 +205,18 @@ impl<'a> Record<'a> {
         self.file.header.is_in_file
             && (2..=fields.len()).contains(&names.len())
             && names.iter().enumerate().all(repeats)
+    }
+}
+
+impl File {
+    /// The number of cells that is right whatever they hold. No record has it if the surplus must be looked at.
+    #[inline(always)]
+    pub(super) fn usual_width(&self) -> usize {
+        if matches!(self.header.surplus, Surplus::AsFirstRow { .. }) {
+            COLUMNS_MAX + 2
+        } else {
+            self.header.names.len()
+        }
     }
 }
 

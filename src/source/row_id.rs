@@ -1,7 +1,8 @@
 //! A row in 64 bits, and the sparse table that turns it back into a row number and a line.
 
 const STEP_BITS: u32 = 12;
-const STEP_MAX: u64 = (1 << STEP_BITS) - 1;
+/// The most rows or lines that a record can be from its checkpoint.
+pub(super) const STEP_MAX: u64 = (1 << STEP_BITS) - 1;
 
 /// The files of one job lie end to end within this many bytes.
 pub const OFFSET_MAX: u64 = 1 << (64 - 2 * STEP_BITS);
@@ -14,9 +15,15 @@ pub const OFFSET_MAX: u64 = 1 << (64 - 2 * STEP_BITS);
 pub struct RowId(pub u64);
 
 impl RowId {
+    /// `rows` and `lines` count from the checkpoint.
+    #[inline(always)]
+    pub(super) fn new(offset: u64, rows: u64, lines: u64) -> RowId {
+        RowId(offset << (2 * STEP_BITS) | rows << STEP_BITS | lines)
+    }
+
     /// The lowest id at `offset`.
     pub(super) fn at(offset: u64) -> RowId {
-        RowId(offset << (2 * STEP_BITS))
+        RowId::new(offset, 0, 0)
     }
 
     #[inline]
@@ -31,15 +38,6 @@ pub(super) struct Checkpoint {
     pub offset: u64,
     pub row: u64,
     pub line: u64,
-}
-
-impl Checkpoint {
-    /// The id of the record at `place`, unless that is too far on.
-    #[inline]
-    pub fn id_of(&self, place: Checkpoint) -> Option<RowId> {
-        let (rows, lines) = (place.row - self.row, place.line - self.line);
-        (rows | lines <= STEP_MAX).then_some(RowId(RowId::at(place.offset).0 | rows << STEP_BITS | lines))
-    }
 }
 
 /// The checkpoints of one source, in order.

@@ -7,13 +7,15 @@
 use std::ops::Range;
 use std::sync::{Condvar, Mutex};
 
+use super::batch::{Batch, Numbering};
 use super::mapping::Sweep;
 use super::open::{File, Source};
 use super::record::{Record, Role};
-use super::row_id::{Checkpoint, Checkpoints, RowId};
-use super::split::{Fault, Split};
+use super::row_id::{Checkpoint, Checkpoints, RowId, STEP_MAX};
+use super::split::{Fault, Form, Span, Split, Text};
 use crate::error::{Error, Result};
 use crate::spill::Workspace;
+use crate::value::BATCH_ROWS;
 
 /// How many line starts are tried for one that looks like a record's.
 const GUESSES_MAX: usize = 8;
@@ -55,6 +57,7 @@ struct Scan<'s> {
 struct Reader<'s> {
     split: Split,
     sweep: Sweep<'s>,
+    ids: Vec<RowId>,
 }
 
 /// A chunk after it was split, with its blank rows and repeated headers taken out.
@@ -76,6 +79,16 @@ impl Source {
         states: &mut [S],
         each: impl Fn(&mut S, &Record) -> Result<()> + Sync,
     ) -> Result<Skipped> {
+        self.scan_batches(workspace, states, |state, batch| batch.for_each(|record| each(state, record)))
+    }
+
+    /// As [`Source::scan`], a batch at a time. It is for `each` to say which record an error is about.
+    pub fn scan_batches<S: Send>(
+        &self,
+        workspace: &Workspace,
+        states: &mut [S],
+        each: impl Fn(&mut S, &Batch) -> Result<()> + Sync,
+    ) -> Result<Skipped> {
         let chunk_bytes = workspace.budget.chunk_bytes;
         let mut chunks = 0;
         let first_chunk = |file: &File| {
@@ -90,7 +103,7 @@ impl Source {
 
         let mut workers: Vec<_> = states.iter_mut().map(|state| (state, Reader::default())).collect();
         let outcome = workspace.spread(&mut workers, chunks, |(state, reader), number| {
-            let (rows, bytes) = scan.read_chunk(reader, number, |record| each(state, record))?;
+            let (rows, bytes) = scan.read_chunk(reader, number, &mut |batch| each(state, batch))?;
             workspace.progress.advance(rows, bytes);
             Ok(())
         });
@@ -105,12 +118,11 @@ impl Source {
 
 impl<'s> Scan<'s> {
     /// Returns the rows and bytes that it read.
-    #[inline]
     fn read_chunk(
         &self,
         reader: &mut Reader<'s>,
         number: usize,
-        mut each: impl FnMut(&Record) -> Result<()>,
+        each: &mut dyn FnMut(&Batch) -> Result<()>,
     ) -> Result<(u64, u64)> {
         let file_number = self.first_chunks.partition_point(|&first| first <= number) - 1;
         let file = &self.source.files[file_number];
@@ -119,28 +131,45 @@ impl<'s> Scan<'s> {
             return Ok((0, 0));
         };
 
-        let (text, mut row) = (reader.split.text(chunk.raw), before.counts.data_rows);
+        let (text, spans) = (reader.split.text(chunk.raw), &reader.split.spans[..]);
         let base = file.base + reader.split.range.start as u64;
-        let mut checkpoint: Option<Checkpoint> = None;
-        for (at, span) in reader.split.spans.iter().enumerate() {
-            row += 1;
-            let line = before.line + u64::from(span.lines_before);
-            let place = Checkpoint { offset: base + u64::from(span.start), row, line };
-            let id = checkpoint.and_then(|point| point.id_of(place)).unwrap_or_else(|| {
-                self.checkpoints.lock().unwrap().push(*checkpoint.insert(place));
-                RowId::at(place.offset)
-            });
-            let mut record = Record::new(file, text.fields(span), text.line(span), id, row, line);
-            if before.is_in_footer || chunk.footer_at.is_some_and(|footer_at| at >= footer_at) {
-                let is_start = !before.is_in_footer && chunk.footer_at == Some(at);
-                let start = self.source.footer_starts.as_deref().filter(|_| is_start);
-                record.role = start.map_or(Role::Footer, |start| record.footer_start(start));
+        let first = Checkpoint { offset: base, row: before.counts.data_rows + 1, line: before.line };
+        self.make_ids(first, spans, &mut reader.ids);
+
+        let data_end = if before.is_in_footer { 0 } else { chunk.footer_at.unwrap_or(spans.len()) };
+        let mut at = 0;
+        while at < spans.len() {
+            let end = if at < data_end { data_end.min(at + BATCH_ROWS) } else { at + 1 };
+            let numbering = Numbering::Counted { first_row: first.row + at as u64, first_line: first.line };
+            let mut batch = Batch::new(file, text, &spans[at..end], &reader.ids[at..end], numbering);
+            if at >= data_end {
+                let start = self.source.footer_starts.as_deref().filter(|_| !before.is_in_footer && at == data_end);
+                batch.role = start.map_or(Role::Footer, |start| batch.record(0).footer_start(start));
             }
-            each(&record).map_err(|error| record.locate(error))?;
+            each(&batch)?;
+            at = end;
         }
         match reader.split.fault.take() {
             None => Ok((chunk.counts.data_rows, reader.split.range.len() as u64)),
             Some(fault) => Err(locate_fault(fault, file, before.line)),
+        }
+    }
+
+    /// Gives each record of a chunk its id. `first` is the place of the chunk's start, with the row of its first record.
+    fn make_ids(&self, first: Checkpoint, spans: &[Span], ids: &mut Vec<RowId>) {
+        ids.clear();
+        while let rest @ [start, ..] = &spans[ids.len()..] {
+            let (offset, line) = (first.offset + u64::from(start.start), first.line + u64::from(start.lines_before));
+            self.checkpoints.lock().unwrap().push(Checkpoint { offset, row: first.row + ids.len() as u64, line });
+            // Every row takes a line, so the rows are in reach if the lines are.
+            let in_reach = rest.partition_point(|span| u64::from(span.lines_before - start.lines_before) <= STEP_MAX);
+            ids.extend(rest[..in_reach].iter().enumerate().map(|(rows, span)| {
+                RowId::new(
+                    first.offset + u64::from(span.start),
+                    rows as u64,
+                    (span.lines_before - start.lines_before).into(),
+                )
+            }));
         }
     }
 
@@ -191,44 +220,81 @@ impl<'s> Scan<'s> {
         reader.sweep.touch(&file.input.mapping, nominal_start..split.range.end.max(nominal_start));
 
         let footer_starts = self.source.footer_starts.as_deref();
-        let may_be_special = special_first_bytes(file, footer_starts);
         let mut counts = Skipped { blank_rows: u64::from(split.empty_lines), ..Skipped::default() };
-        let (mut spans, mut kept, mut footer_at) = (std::mem::take(&mut split.spans), 0, None);
-        let view = split.text(raw);
-        let first_cell = usize::from(file.input.is_typed());
-        spans.retain(|span| {
-            let fields = view.fields(span);
-            let first_byte = (first_cell < fields.len()).then(|| fields.get(first_cell).bytes().next()).flatten();
-            if first_byte.is_none_or(|byte| may_be_special[usize::from(byte)]) {
-                let record = Record::new(file, fields, "", RowId::default(), 0, 0);
+        let (mut spans, mut footer_at) = (std::mem::take(&mut split.spans), None);
+        let (view, sieve) = (split.text(raw), Sieve::new(file, footer_starts));
+        let sure = sieve.count_sure(view, &spans);
+        let mut kept = sure;
+        for at in sure..spans.len() {
+            let span = spans[at];
+            if !sieve.is_surely_data(view, &span) {
+                let record = Record::new(file, view.fields(&span), "", RowId::default(), 0, 0);
                 let first = record.first_text();
                 if first.is_empty() {
                     counts.blank_rows += 1;
-                    return false;
+                    continue;
                 }
                 if record.repeats_header() {
                     counts.repeated_headers += 1;
-                    return false;
+                    continue;
                 }
                 if footer_starts.is_some_and(|start| first.starts_with(start)) {
                     footer_at.get_or_insert(kept);
                 }
             }
+            spans[kept] = span;
             kept += 1;
-            true
-        });
+        }
+        spans.truncate(kept);
         split.spans = spans;
         counts.data_rows = footer_at.unwrap_or(kept) as u64;
         Chunk { raw, counts, footer_at }
     }
 }
 
-/// The bytes with which a blank row, a repeated header or a footer can begin.
-fn special_first_bytes(file: &File, footer_starts: Option<&str>) -> [bool; 256] {
-    let mut special = std::array::from_fn(|byte| !(0x21..0x80).contains(&byte) || byte == usize::from(b'='));
-    let starts = file.header.names.first().map(String::as_str).into_iter().chain(footer_starts);
-    starts.filter_map(|start| start.bytes().next()).for_each(|byte| special[usize::from(byte)] = true);
-    special
+/// Tells most rows from blank rows, repeated headers and footers by their first two bytes.
+struct Sieve {
+    /// For each first byte, the second byte that makes a row suspect.
+    suspects: [u8; 256],
+    is_typed: bool,
+}
+
+impl Sieve {
+    /// Neither is ever part of UTF-8.
+    const NONE: u8 = 0xfe;
+    const ANY: u8 = 0xff;
+
+    fn new(file: &File, footer_starts: Option<&str>) -> Sieve {
+        let may_be_blank = |byte| !(0x21..0x80).contains(&byte) || [b'=', b'"', file.header.delimiter].contains(&byte);
+        let mut suspects = std::array::from_fn(|byte| if may_be_blank(byte as u8) { Sieve::ANY } else { Sieve::NONE });
+        for start in file.header.names.first().map(String::as_str).into_iter().chain(footer_starts) {
+            let [first, rest @ ..] = start.as_bytes() else { continue };
+            let suspect = &mut suspects[usize::from(*first)];
+            *suspect = rest.first().copied().filter(|_| *suspect == Sieve::NONE).unwrap_or(Sieve::ANY);
+        }
+        Sieve { suspects, is_typed: file.input.is_typed() }
+    }
+
+    /// How many of the first records are surely data.
+    #[inline(never)]
+    fn count_sure(&self, text: Text, spans: &[Span]) -> usize {
+        let mut count = 0;
+        while count < spans.len() && self.is_surely_data(text, &spans[count]) {
+            count += 1;
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn is_surely_data(&self, text: Text, span: &Span) -> bool {
+        let Some(&[first, second, third]) = text.bytes_from(span, self.is_typed).first_chunk() else { return false };
+        let (first, second) = if first == b'"' { (second, third) } else { (first, second) };
+        let suspect = self.suspects[usize::from(first)];
+        span.form != Form::Decoded
+            && span.cells > u32::from(self.is_typed)
+            && suspect != Sieve::ANY
+            && suspect != second
+    }
 }
 
 /// The first line start in `range` at which a record of the right width begins, else the first line start.

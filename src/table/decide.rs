@@ -11,7 +11,7 @@ use super::read::SideReader;
 use super::sample::Sampler;
 use crate::error::Result;
 use crate::index::{GroupWalker, Groups, Joiner, KeyedRow, RowSink, Side};
-use crate::source::{Record, RowId};
+use crate::source::{Batch, RowId};
 use crate::spill::Workspace;
 
 /// How many repeated keys an error names.
@@ -133,14 +133,13 @@ pub struct Worker<'t> {
     key: Vec<u8>,
     held: [Held; 2],
     alike_key: Vec<u8>,
-    scratch: Bump,
 }
 
 impl<'t> Worker<'t> {
     pub fn new(plan: &TablePlan, readers: [SideReader<'t>; 2], verdicts: Verdicts<'t>, alike: Groups<'t>) -> Self {
         let alike = (plan.duplicate_keys == DuplicateKeys::Pair).then_some(alike);
-        let (repeats, key, held, alike_key, scratch) = Default::default();
-        Worker { readers, verdicts, repeats, alike, key, held, alike_key, scratch }
+        let (repeats, key, held, alike_key) = Default::default();
+        Worker { readers, verdicts, repeats, alike, key, held, alike_key }
     }
 
     fn is_repeated(&self) -> bool {
@@ -197,18 +196,31 @@ impl GroupWalker for Worker<'_> {
 }
 
 impl Joiner for Worker<'_> {
-    #[inline(always)]
-    fn read(&mut self, side: Side, record: &Record, is_reread: bool, rows: &mut impl RowSink) -> Result<()> {
+    fn read<'a>(
+        &mut self,
+        side: Side,
+        batch: &Batch<'a>,
+        is_reread: bool,
+        scratch: &'a Bump,
+    ) -> Result<&'a [KeyedRow<'a>]> {
         let reader = &mut self.readers[side as usize];
         if is_reread {
             reader.stop_counting();
         }
-        self.scratch.reset();
-        match (reader.read(record, &self.scratch)?, &mut self.verdicts.sampler) {
-            (Some((row, None)), _) => rows.push(row),
-            (Some((row, reason)), Some(sampler)) => sampler.push_row(side as usize, row, reason),
-            _ => Ok(()),
-        }
+        let (rows, mut kept) = (scratch.alloc_slice_fill_copy(batch.ids.len(), KeyedRow::default()), 0);
+        batch.for_each(
+            #[inline(always)]
+            |record| match (reader.read(record, scratch)?, &mut self.verdicts.sampler) {
+                (Some((row, None)), _) => {
+                    let (key, body) = (scratch.alloc_slice_copy(row.key), scratch.alloc_slice_copy(row.body));
+                    (rows[kept], kept) = (KeyedRow { key, id: row.id, body }, kept + 1);
+                    Ok(())
+                }
+                (Some((row, reason)), Some(sampler)) => sampler.push_row(side as usize, row, reason),
+                _ => Ok(()),
+            },
+        )?;
+        Ok(&rows[..kept])
     }
 
     #[inline(always)]

@@ -25,7 +25,7 @@ pub enum Sign {
 
 impl Sign {
     #[inline]
-    pub(super) fn of(is_zero: bool, is_negative: bool) -> Sign {
+    pub(crate) fn of(is_zero: bool, is_negative: bool) -> Sign {
         match (is_zero, is_negative) {
             (true, _) => Sign::Zero,
             (false, true) => Sign::Negative,

@@ -1,5 +1,5 @@
 //! The short cut for amounts such as `-1234.56` and `1.234,56`: eight bytes at a time, with no branch on the sign, the
-//! length or the grouping, since those vary from row to row.
+//! length or the grouping, since those vary from row to row. That also lets a column be read in vector lanes.
 //!
 //! A *word* here holds up to eight bytes of text, the last one highest, each XORed with `'0'`. So a digit is its value,
 //! and unused low bytes are leading zeros.
@@ -7,62 +7,140 @@
 use std::hint::select_unpredictable;
 
 use super::amount::{Amount, POWERS_OF_TEN};
+use super::{AmountFormat, BATCH_ROWS, Cell, CellKind};
+use crate::simd;
 
 const ONES: u64 = u64::MAX / 255;
 const ZEROS: u64 = ONES * b'0' as u64;
 
-/// Reads an optional minus, up to eight bytes of whole units and up to seven decimals. Declines all else.
-#[inline(always)]
-pub(super) fn read(bytes: &[u8], decimal: u8, thousands: Option<u8>) -> Option<Amount> {
-    let is_negative = *bytes.first()? == b'-';
-    let body = &bytes[usize::from(is_negative)..];
-    let tail = last_word(body)?;
-
-    // The last byte that is no digit is the decimal mark, or there are no decimals.
-    let after_mark_bits = non_digits(tail).leading_zeros();
-    let has_mark = after_mark_bits < 64 && (tail << after_mark_bits >> 56) as u8 == decimal ^ b'0';
-    let (scale, fraction, whole_len) = match has_mark {
-        true => {
-            let scale = after_mark_bits / 8;
-            (scale, tail & !(u64::MAX >> after_mark_bits), body.len() - scale as usize - 1)
-        }
-        false => (0, 0, body.len()),
-    };
-    if !(1..=8).contains(&whole_len) {
-        return None;
-    }
-    let mut whole = match body.first_chunk::<8>() {
-        Some(head) if body.len() > 8 => (u64::from_le_bytes(*head) ^ ZEROS) << (8 * (8 - whole_len)),
-        _ => tail << (8 * (body.len() - whole_len)),
-    };
-
-    if let Some(mark) = thousands {
-        let is_grouped = ((whole >> 32) as u8 == mark ^ b'0') & (5..=7).contains(&whole_len) & (body[0] != b'0');
-        let closed_up = (whole & 0xffff_ff00_0000_0000) | (whole & 0xffff_ffff) << 8;
-        whole = select_unpredictable(is_grouped, closed_up, whole);
-    }
-    if non_digits(whole) != 0 {
-        return None;
-    }
-    let digits = value_of(whole) * POWERS_OF_TEN[scale as usize] + value_of(fraction);
-    Some(Amount { digits: u128::from(digits), scale, is_negative, has_sign: is_negative, currency: None })
+/// The two marks as a word holds them.
+#[derive(Clone, Copy)]
+struct Marks {
+    decimal: u64,
+    thousands: u64,
 }
 
-/// The last eight bytes, or as many as there are.
+impl Marks {
+    /// A number cell is written as JSON would, whatever the format.
+    #[inline(always)]
+    fn of(format: &AmountFormat, is_number: bool) -> Marks {
+        const NO_BYTE: u64 = 0x100;
+        let thousands = format.thousands.map_or(NO_BYTE, |mark| u64::from(mark ^ b'0'));
+        Marks {
+            decimal: u64::from(select_unpredictable(is_number, b'.', format.decimal) ^ b'0'),
+            thousands: select_unpredictable(is_number, NO_BYTE, thousands),
+        }
+    }
+}
+
+struct Digits {
+    is_valid: bool,
+    whole: u64,
+    /// A word, and how many of its bytes are decimals.
+    fraction: u64,
+    scale: u64,
+}
+
+/// Reads an optional minus, up to eight bytes of whole units and up to seven decimals. Declines all else.
 #[inline(always)]
-fn last_word(bytes: &[u8]) -> Option<u64> {
+pub(super) fn read(cell: Cell<'_>, format: &AmountFormat) -> Option<Amount> {
+    let (is_negative, body) = split_minus(cell.text.as_bytes());
+    let (head, tail) = first_and_last_bytes(body)?;
+    let Digits { is_valid, whole, fraction, scale } =
+        digits(head, tail, body.len() as u64, Marks::of(format, cell.kind == CellKind::Number));
+    is_valid.then(|| {
+        let digits = u128::from(whole * POWERS_OF_TEN[scale as usize] + value_of(fraction));
+        Amount { digits, scale: scale as u32, is_negative, has_sign: is_negative, currency: None }
+    })
+}
+
+/// Minor units to the major unit, as [`AmountFormat::read_column`] takes them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Multiplier(u64);
+
+impl Multiplier {
+    /// Unless it is a small power of ten, every cell is declined.
+    pub fn new(multiplier: i64) -> Multiplier {
+        Multiplier(u64::try_from(multiplier).ok().filter(|factor| POWERS_OF_TEN[..8].contains(factor)).unwrap_or(0))
+    }
+}
+
+impl AmountFormat {
+    /// What [`AmountFormat::read_column`] gives for a cell that [`AmountFormat::read`] must decide.
+    pub const DECLINED: i64 = i64::MIN;
+
+    /// The short cut for a column: each cell times its row's multiplier, if that needs no rounding.
+    pub fn read_column(&self, cells: &[Cell<'_>], multipliers: &[Multiplier; BATCH_ROWS]) -> [i64; BATCH_ROWS] {
+        const NEGATIVE: u64 = 1 << 63;
+        const NUMBER_SHIFT: u32 = 32;
+        let (format, cells) = (*self, &cells[..cells.len().min(BATCH_ROWS)]);
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                let [mut heads, mut tails, mut facts] = [[0; BATCH_ROWS]; 3];
+                for (at, cell) in cells.iter().enumerate() {
+                    let (is_negative, body) = split_minus(cell.text.as_bytes());
+                    (heads[at], tails[at]) = first_and_last_bytes(body).unwrap_or_default();
+                    facts[at] =
+                        (NEGATIVE * u64::from(is_negative)) | (cell.kind as u64) << NUMBER_SHIFT | body.len() as u64;
+                }
+                let mut minors = [0; BATCH_ROWS];
+                for at in 0..cells.len() {
+                    let is_number = facts[at] >> NUMBER_SHIFT & 0xff == CellKind::Number as u64;
+                    let found = digits(heads[at], tails[at], facts[at] & 0xffff_ffff, Marks::of(&format, is_number));
+                    // A power of ten has as many trailing zeros in binary as in decimal.
+                    let (multiplier, decimals) = (multipliers[at].0, u64::from(multipliers[at].0.trailing_zeros()));
+                    let fraction = found.fraction >> (decimals.wrapping_sub(found.scale).wrapping_mul(8) & 63);
+                    let size = found.whole.wrapping_mul(multiplier).wrapping_add(value_of(fraction)) as i64;
+                    let minor = select_unpredictable(facts[at] & NEGATIVE != 0, size.wrapping_neg(), size);
+                    let is_exact = found.is_valid & (multiplier != 0) & (found.scale <= decimals);
+                    minors[at] = select_unpredictable(is_exact, minor, AmountFormat::DECLINED);
+                }
+                minors
+            },
+        )
+    }
+}
+
+#[inline(always)]
+fn split_minus(bytes: &[u8]) -> (bool, &[u8]) {
+    let is_negative = bytes.first() == Some(&b'-');
+    (is_negative, &bytes[usize::from(is_negative)..])
+}
+
+/// Takes apart `len` bytes without a sign, given by [`first_and_last_bytes`].
+#[inline(always)]
+fn digits(head: u64, tail: u64, len: u64, marks: Marks) -> Digits {
+    let to_top = |bytes: u64, len: u64| (bytes ^ ZEROS) << (len.wrapping_neg().wrapping_mul(8) & 63);
+    let tail = to_top(tail, len.min(8));
+
+    // The last byte that is no digit is the decimal mark, or there are no decimals.
+    let after_mark_bits = u64::from(non_digits(tail).leading_zeros()) & 63;
+    let has_mark = tail << after_mark_bits >> 56 == marks.decimal;
+    let scale = select_unpredictable(has_mark, after_mark_bits / 8, 0);
+    let whole_len = len.wrapping_sub(scale + u64::from(has_mark));
+
+    let whole = to_top(head, whole_len);
+    let is_grouped = (whole >> 32 & 0xff == marks.thousands) & (whole_len.wrapping_sub(5) < 3) & (head & 0xff != 0x30);
+    let closed_up = (whole & 0xffff_ff00_0000_0000) | (whole & 0xffff_ffff) << 8;
+    let whole = select_unpredictable(is_grouped, closed_up, whole);
+    let is_valid = (whole_len.wrapping_sub(1) < 8) & (non_digits(whole) == 0);
+    Digits { is_valid, whole: value_of(whole), fraction: tail & !(u64::MAX >> (8 * scale)), scale }
+}
+
+/// The first eight bytes and the last eight, or twice as many as there are, each from the low end.
+#[inline(always)]
+fn first_and_last_bytes(bytes: &[u8]) -> Option<(u64, u64)> {
     let len = bytes.len();
-    let text = match (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
-        _ if len > 8 => return Some(u64::from_le_bytes(*bytes.last_chunk()?) ^ ZEROS),
-        (Some(low), Some(high)) => {
-            u64::from(u32::from_le_bytes(*low)) | u64::from(u32::from_le_bytes(*high)) << (8 * (len - 4))
-        }
-        _ => {
-            let placed = |at: usize| u64::from(bytes[at]) << (8 * at);
-            placed(len.checked_sub(1)?) | placed(len / 2) | placed(0)
-        }
-    };
-    Some((text ^ ZEROS) << (8 * (8 - len)))
+    if len < 4 {
+        let placed = |at: usize| u64::from(bytes[at]) << (8 * at);
+        let all = placed(len.checked_sub(1)?) | placed(len / 2) | placed(0);
+        return Some((all, all));
+    }
+    let four = |at: usize| Some(u64::from(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?)));
+    let second_at = len.min(8) - 4;
+    let (head, tail) = ((four(0)?, four(second_at)?), (four(len - 4 - second_at)?, four(len - 4)?));
+    Some((head.0 | head.1 << (8 * second_at), tail.0 | tail.1 << (8 * second_at)))
 }
 
 /// The top bit of each byte that is not 0 to 9.

@@ -63,8 +63,7 @@ impl AmountFormat {
     /// The short cut alone: `None` means only that [`AmountFormat::read`] must decide.
     #[inline(always)]
     pub(crate) fn read_bare(&self, cell: Cell<'_>) -> Option<Amount> {
-        let format = self.of_kind(cell.kind);
-        amount_digits::read(cell.text.as_bytes(), format.decimal, format.thousands)
+        amount_digits::read(cell, self)
     }
 
     pub(super) fn read_spelled(&self, cell: Cell<'_>) -> Result<Amount, AmountError> {

@@ -1,7 +1,12 @@
 //! One value of one row.
 
+/// The most cells of a column that are read together: few enough that all that is made of them stays in the cache.
+pub const BATCH_ROWS: usize = 128;
+
 /// What a cell is known to hold. Every CSV cell is `Text`; the rest come from typed inputs and from rules.
+// A whole word, so that a `Cell` has no padding. Copying padding in pieces stalls the processor's store forwarding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u64)]
 pub enum CellKind {
     /// Text, to be read with the source's settings.
     #[default]

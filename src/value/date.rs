@@ -163,20 +163,26 @@ pub(super) fn write_padded(number: u32, width: usize, out: &mut Vec<u8>) {
 /// Days since 1970 of a day that exists.
 #[inline(always)]
 pub(super) const fn day_number(year: u32, month: u32, day: u32) -> i32 {
-    const DAYS_FROM_MARCH: [u16; 16] = [0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275, 0, 0, 0];
-    let year = year + 400 - (month < 3) as u32;
+    let is_early = (month < 3) as u32;
+    let (year, month_from_march) = (year + 400 - is_early, month + 12 * is_early - 3);
     let century = year / 100;
-    (1461 * year / 4 - century + century / 4 + DAYS_FROM_MARCH[month as usize & 15] as u32 + day) as i32
-        - 1
-        - EPOCH_DAYS
+    // The months from March on have 30.6 days each, give or take.
+    (1461 * year / 4 - century + century / 4 + ((979 * month_from_march + 15) >> 5) + day) as i32 - 1 - EPOCH_DAYS
+}
+
+/// Whether the day exists, and is not 29 February.
+#[inline(always)]
+pub(super) fn is_day_of_every_year(month: u32, day: u32) -> bool {
+    /// Two bits for each month, from the third bit on.
+    const DAYS_OVER_28: u32 = 0x03bb_eecc;
+    (month.wrapping_sub(1) < 12) & (day.wrapping_sub(1) < 28 + (DAYS_OVER_28 >> (2 * (month & 15)) & 3))
 }
 
 /// Days since 1970, if there is such a day.
 #[inline(always)]
 pub(super) fn checked_day_number(year: u32, month: u32, day: u32) -> Option<i32> {
-    const MONTH_DAYS: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-    let exists = day.wrapping_sub(1) < u32::from(*MONTH_DAYS.get(month as usize)?);
-    (exists || (month == 2 && day == 29 && is_leap(year))).then(|| day_number(year, month, day))
+    let exists = is_day_of_every_year(month, day) || (month == 2 && day == 29 && is_leap(year));
+    if exists { Some(day_number(year, month, day)) } else { None }
 }
 
 pub(super) fn is_leap(year: u32) -> bool {

@@ -1,51 +1,54 @@
 //! The short cut for dates whose digits stand in fixed places, such as `04.03.2025` and `2025-03-04T12:34:00+01:00`.
 //!
 //! The text is held against a template eight bytes at a time, and the numbers are then picked from known places. It
-//! keeps nothing from row to row, so the order of the dates does not matter.
+//! keeps nothing from row to row, so the order of the dates does not matter, and it has no branch, so a column can be
+//! read in vector lanes.
 
-use super::Zone;
-use super::date::{Date, checked_day_number};
+use std::hint::select_unpredictable;
+
+use super::date::{Date, day_number, is_day_of_every_year};
 use super::date_layout::{Field, Item};
-use super::date_scan::{checked_second, full_year, place, split_fraction, split_offset};
+use super::date_scan::{full_year, place, split_fraction, split_offset};
+use super::{BATCH_ROWS, Cell, CellKind, Zone};
+use crate::simd;
 
 const WORD_BYTES: usize = 8;
-const HEAD_BYTES_MAX: usize = 3 * WORD_BYTES;
-const TOP_BITS: u64 = u64::MAX / 255 * 0x80;
+const ONES: u64 = u64::MAX / 255;
 
 /// Eight bytes of the template.
 #[derive(Clone, Copy, Debug)]
 struct Word {
-    at: u8,
+    at: usize,
     /// The literal bytes, and `'0'` for each digit.
     expected: u64,
     /// What may be added to each byte's difference from `expected` before it reaches the top bit.
     headroom: u64,
 }
 
-impl Word {
-    /// Sets a top bit if any byte does not fit. A carry can only come from a byte that has set one already.
-    #[inline(always)]
-    fn misfits(&self, text: &[u8]) -> Option<u64> {
-        let at = usize::from(self.at);
-        let difference = u64::from_le_bytes(text.get(at..at + WORD_BYTES)?.try_into().ok()?) ^ self.expected;
-        Some(difference.wrapping_add(self.headroom) | difference)
-    }
+/// Where two digits stand. If the layout lacks them, the mask is zero and so are they.
+#[derive(Clone, Copy, Debug, Default)]
+struct Pair {
+    word: usize,
+    shift: u64,
+    mask: u64,
 }
 
 /// A layout that is all fixed places, apart from a fraction and an offset at its end.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct FixedHead {
     len: usize,
-    /// They overlap where the head is shorter than all three.
+    /// They overlap where the head is shorter than all three, and so that no pair is cut in two.
     words: [Word; 3],
-    /// Where the year's first two digits and its last two stand.
-    century_at: Option<u8>,
-    year_at: u8,
-    month_at: u8,
-    day_at: u8,
-    hour_and_minute_at: Option<(u8, u8)>,
-    second_at: Option<u8>,
+    /// The century, year, month, day, hour, minute and second.
+    pairs: [Pair; 7],
     tail: Tail,
+}
+
+/// What a head says. It has no meaning unless it is valid.
+struct Clock {
+    is_valid: bool,
+    day: i32,
+    second: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -66,7 +69,7 @@ impl FixedHead {
                 Item::Space => (b' ', 0x7f, 1),
                 Item::Number { field: Field::DayOfYear | Field::Hour12, .. } => return None,
                 Item::Number { field, .. } => {
-                    places[field as usize] = Some(u8::try_from(expected.len()).ok()?);
+                    places[field as usize] = Some(expected.len());
                     (b'0', 0x7f - 9, field.width())
                 }
                 _ => return None,
@@ -74,26 +77,30 @@ impl FixedHead {
             expected.resize(expected.len() + count, byte);
             headroom.resize(expected.len(), room);
         }
-        let len = Some(expected.len()).filter(|len| (WORD_BYTES..=HEAD_BYTES_MAX).contains(len))?;
-        let word = |at: usize| {
-            let at = at.min(len - WORD_BYTES);
-            let load = |bytes: &[u8]| bytes[at..].first_chunk().copied().map(u64::from_le_bytes);
-            Some(Word { at: at as u8, expected: load(&expected)?, headroom: load(&headroom)? })
-        };
         let at = |field: Field| places[field as usize];
-        let hour_and_minute_at = at(Field::Hour).zip(at(Field::Minute));
-        if hour_and_minute_at.is_none() && at(Field::Hour).or(at(Field::Minute)).or(at(Field::Second)).is_some() {
+        let has_time = at(Field::Hour).or(at(Field::Minute)).or(at(Field::Second)).is_some();
+        if has_time && at(Field::Hour).and(at(Field::Minute)).is_none() {
             return None;
         }
+        let year_at = at(Field::Year).map(|century_at| century_at + 2).or(at(Field::ShortYear))?;
+        let date_places = [at(Field::Year), Some(year_at), Some(at(Field::Month)?), Some(at(Field::Day)?)];
+        let places = [&date_places[..], &[at(Field::Hour), at(Field::Minute), at(Field::Second)]].concat();
+
+        let (len, last_start) = (expected.len(), expected.len().checked_sub(WORD_BYTES)?);
+        let after =
+            |start: usize| (start + WORD_BYTES - usize::from(places.contains(&Some(start + 7)))).min(last_start);
+        let starts = Some([0, after(0), after(after(0))]).filter(|starts| starts[2] == last_start)?;
+        let load =
+            |bytes: &[u8], at: usize| u64::from_le_bytes(bytemuck::pod_read_unaligned(&bytes[at..][..WORD_BYTES]));
+        let pair = |at: usize| {
+            let word =
+                starts.iter().position(|start| at + 2 <= start + WORD_BYTES).expect("the last word ends the head");
+            Pair { word, shift: 8 * (at - starts[word]) as u64, mask: 0xff }
+        };
         Some(FixedHead {
             len,
-            words: [word(0)?, word(WORD_BYTES)?, word(2 * WORD_BYTES)?],
-            century_at: at(Field::Year),
-            year_at: at(Field::Year).map(|century_at| century_at + 2).or(at(Field::ShortYear))?,
-            month_at: at(Field::Month)?,
-            day_at: at(Field::Day)?,
-            hour_and_minute_at,
-            second_at: at(Field::Second),
+            words: starts.map(|at| Word { at, expected: load(&expected, at), headroom: load(&headroom, at) }),
+            pairs: std::array::from_fn(|field| places[field].map(pair).unwrap_or_default()),
             tail,
         })
     }
@@ -101,30 +108,91 @@ impl FixedHead {
     /// Declines whatever is unusual or wrong.
     #[inline(always)]
     pub fn read(&self, text: &[u8], zone: Option<&Zone>) -> Option<Date> {
-        let (head, rest) = text.split_at_checked(self.len)?;
-        let mut misfits = self.words[0].misfits(head)? | self.words[1].misfits(head)?;
-        if self.len > 2 * WORD_BYTES {
-            misfits |= self.words[2].misfits(head)?;
+        let clock = Some(self.clock(self.load(text)?)).filter(|clock| clock.is_valid)?;
+        self.finish(Date { second: clock.second, ..Date::from_day(clock.day) }, text, zone)
+    }
+
+    /// As [`FixedHead::read`] for each cell. It returns the positions of those that it declines.
+    #[inline(always)]
+    pub fn read_column(&self, cells: &[Cell], zone: Option<&Zone>, mut set: impl FnMut(usize, Date)) -> Vec<usize> {
+        const DECLINED: u32 = u32::MAX;
+        let (head, cells) = (*self, &cells[..cells.len().min(BATCH_ROWS)]);
+        let (mut days, mut seconds, mut has_tails) = ([0; BATCH_ROWS], [0; BATCH_ROWS], false);
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                // A zero byte is no digit, so a cell that is left out will not fit.
+                let [mut firsts, mut middles, mut lasts] = [[0; BATCH_ROWS]; 3];
+                for (at, cell) in cells.iter().enumerate() {
+                    if let Some(words) = head.load(cell.text.as_bytes()).filter(|_| cell.kind != CellKind::Date) {
+                        [firsts[at], middles[at], lasts[at]] = words;
+                    }
+                }
+                for at in 0..cells.len() {
+                    let clock = head.clock([firsts[at], middles[at], lasts[at]]);
+                    (days[at], seconds[at]) = (clock.day, select_unpredictable(clock.is_valid, clock.second, DECLINED));
+                }
+                has_tails = cells.iter().fold(0, |others, cell| others | (cell.text.len() ^ head.len)) != 0;
+            },
+        );
+        let (is_finished, mut declined) = (!has_tails && zone.is_none() && self.tail.may_be_empty(), Vec::new());
+        for (at, cell) in cells.iter().enumerate() {
+            let clock = Date { second: seconds[at], ..Date::from_day(days[at]) };
+            if clock.second != DECLINED && is_finished {
+                set(at, clock);
+            } else if clock.second != DECLINED
+                && let Some(date) = self.finish(clock, cell.text.as_bytes(), zone)
+            {
+                set(at, date);
+            } else {
+                declined.push(at);
+            }
         }
-        if misfits & TOP_BITS != 0 {
-            return None;
-        }
-        let two = |at: u8| {
-            let digits = head.get(usize::from(at)..usize::from(at) + 2)?;
-            Some(u32::from(digits[0]) * 10 + u32::from(digits[1]) - 11 * u32::from(b'0'))
+        declined
+    }
+
+    #[inline(always)]
+    fn load(&self, text: &[u8]) -> Option<[u64; 3]> {
+        let head = text.get(..self.len)?;
+        let word = |at: usize| head.get(at..)?.first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
+        Some([word(0)?, word(self.words[1].at)?, word(self.words[2].at)?])
+    }
+
+    #[inline(always)]
+    fn clock(&self, [first, middle, last]: [u64; 3]) -> Clock {
+        let mut misfits = 0;
+        let mut to_pairs = |text: u64, word: &Word| {
+            // A top bit is set if a byte does not fit. A carry can only come from a byte that has set one already.
+            let digits = text ^ word.expected;
+            misfits |= digits.wrapping_add(word.headroom) | digits;
+            // Each byte becomes the number that it makes with the next.
+            (digits << 3).wrapping_add(digits << 1).wrapping_add(digits >> 8)
         };
-        let year = match self.century_at {
-            Some(at) => two(at)? * 100 + two(self.year_at)?,
-            None => full_year(two(self.year_at)?),
+        let (first, middle, last) =
+            (to_pairs(first, &self.words[0]), to_pairs(middle, &self.words[1]), to_pairs(last, &self.words[2]));
+        let two = |field: usize| {
+            let Pair { word, shift, mask } = self.pairs[field];
+            (select_unpredictable(word == 0, first, select_unpredictable(word == 1, middle, last)) >> (shift & 63)
+                & mask
+                & 0xff) as u32
         };
-        let mut clock = Date::from_day(checked_day_number(year, two(self.month_at)?, two(self.day_at)?)?);
-        if let Some((hour_at, minute_at)) = self.hour_and_minute_at {
-            clock.second = checked_second(two(hour_at)?, two(minute_at)?, self.second_at.map_or(Some(0), two)?)?;
+        let year = select_unpredictable(self.pairs[0].mask == 0, full_year(two(1)), two(0) * 100 + two(1));
+        let (month, day, hour, minute, second) = (two(2), two(3), two(4), two(5), two(6));
+        let is_time = (hour < 24) & (minute < 60) & (second < 60);
+        Clock {
+            is_valid: (misfits & (ONES * 0x80) == 0) & is_day_of_every_year(month, day) & is_time,
+            day: day_number(year, month, day),
+            second: hour * 3600 + minute * 60 + second,
         }
-        if rest.is_empty() && self.tail.may_be_empty() {
-            return place(clock, None, zone).ok();
+    }
+
+    /// Reads what follows the head, and places the clock in its zone.
+    #[inline(always)]
+    fn finish(&self, clock: Date, text: &[u8], zone: Option<&Zone>) -> Option<Date> {
+        match text.get(self.len..)? {
+            [] if self.tail.may_be_empty() => place(clock, None, zone).ok(),
+            rest => self.tail.read(clock, rest, zone),
         }
-        self.tail.read(clock, rest, zone)
     }
 }
 

@@ -104,6 +104,15 @@ impl DateFormat {
         if cell.kind == CellKind::Date { None } else { self.first.read_fixed(cell.text.as_bytes(), self.zone()) }
     }
 
+    /// The short cut for a column. It returns the positions of the cells that [`DateFormat::read`] must decide.
+    #[inline(always)]
+    pub(crate) fn read_column(&self, cells: &[Cell<'_>], set: impl FnMut(usize, Date)) -> Vec<usize> {
+        match &self.first.head {
+            Some(head) => head.read_column(cells, self.zone(), set),
+            None => (0..cells.len()).collect(),
+        }
+    }
+
     /// The message for a cell that could not be read, with the layouts that would fit it.
     #[cold]
     pub fn explain(&self, error: DateError, cell: Cell<'_>) -> Error {

@@ -26,7 +26,7 @@ pub(super) const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thurs
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
     items: Vec<Item>,
-    head: Option<FixedHead>,
+    pub head: Option<FixedHead>,
 }
 
 impl Layout {

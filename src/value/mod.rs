@@ -22,8 +22,9 @@ mod tests;
 mod zone;
 
 pub use amount::{Amount, AmountError, Rounded, Sign};
+pub use amount_digits::Multiplier;
 pub use amount_format::AmountFormat;
-pub use cell::{Cell, CellKind};
+pub use cell::{BATCH_ROWS, Cell, CellKind};
 pub use columns::{Columns, NameMatch, positional_number};
 pub use currency::Currency;
 pub use date::{Date, DateError};

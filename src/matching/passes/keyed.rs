@@ -1,5 +1,7 @@
 //! A stage that brings rows together by a key, and runs its passes on each key's rows in turn.
 
+use bumpalo::Bump;
+
 use super::sides::{SIDES, Sides};
 use super::{duplicates, grouped, reference, reversals};
 use crate::error::Result;
@@ -8,13 +10,15 @@ use crate::matching::book::Books;
 use crate::matching::desk::Desk;
 use crate::matching::item::Item;
 use crate::matching::kind::Kind;
-use crate::matching::outcomes::Outcomes;
 use crate::matching::plan::{DuplicatePolicy, GroupBy, Method, Pass};
+use crate::matching::reader::Purpose;
 use crate::matching::run::{Input, Run};
+use crate::matching::tally::Sum;
 use crate::matching::tolerance::Tolerance;
 use crate::matching::verdict::{NO_STEP, Step};
 use crate::rules::transaction::Transaction;
-use crate::source::{Record, RowId};
+use crate::short;
+use crate::source::{Batch, RowId};
 use crate::spill::framing;
 
 /// The kinds that two rows can settle as, by the index's note.
@@ -64,7 +68,10 @@ impl<'w> Run<'_, 'w> {
                     Key::Transaction => whole_key(transaction, buffer),
                     Key::None => &[],
                 };
-                push_keyed(key, side, &item, groups, outcomes)
+                match key {
+                    [] => outcomes.leave_free(side, &item),
+                    _ => groups.push(KeyedRow { key, id: item.id, body: &item.body() }),
+                }
             })?;
             let mut walkers: Vec<_> = self.desks.iter_mut().map(|desk| Walker::new(books, stage, desk)).collect();
             return Groups::walk(states.into_iter().map(|(groups, _)| groups), workspace, &mut walkers);
@@ -76,21 +83,15 @@ impl<'w> Run<'_, 'w> {
             self.desks.iter_mut().map(|desk| Walker { sources, ..Walker::new(books, stage, desk) }).collect();
         let (left_source, right_source) = (&books.books[0].source, &books.books[right].source);
         let placement = index::join(workspace, (left_source, left_rows), (right_source, right_rows), &mut walkers)?;
+        for Walker { desk, exact_matches, .. } in walkers {
+            let sums = (0..).zip(exact_matches).filter(|(_, sum)| sum.rows > 0);
+            sums.for_each(|(currency, sum)| desk.outcomes.count_exact_matches(currency, sum));
+        }
         for (source, scanned) in [0, right].into_iter().zip(placement.scanned) {
             self.scanned[source] = self.scanned[source].or(scanned);
         }
         self.partitioned = self.partitioned.take().or(placement.partitioned);
         Ok(())
-    }
-}
-
-/// An empty key pairs with nothing.
-#[inline(always)]
-fn push_keyed(key: &[u8], side: Side, item: &Item, rows: &mut impl RowSink, outcomes: &mut Outcomes) -> Result<()> {
-    if key.is_empty() {
-        outcomes.leave_free(side, item)
-    } else {
-        rows.push(KeyedRow { key, id: item.id, body: &item.body() })
     }
 }
 
@@ -117,6 +118,10 @@ struct Walker<'a, 'b, 'w> {
     first_right: RowId,
     /// In a join, each side's source, and whether this is its first reading.
     sources: [(usize, bool); 2],
+    /// In a join, the first pass's window, and by currency the equal amounts that have settled within it. Most rows
+    /// end so, and one sum counts them for both sides.
+    window_days: u32,
+    exact_matches: [Sum; 32],
 }
 
 impl<'a, 'b, 'w> Walker<'a, 'b, 'w> {
@@ -129,7 +134,16 @@ impl<'a, 'b, 'w> Walker<'a, 'b, 'w> {
             sides: Sides::new(books.workspace),
             first_right: books.books.get(1).map_or(RowId(u64::MAX), |book| book.source.first_id()),
             sources: [(0, false); 2],
+            window_days: stage.passes.first().map_or(0, |pass| Tolerance::new(&pass.limits).window_days),
+            exact_matches: Default::default(),
         }
+    }
+
+    #[inline(never)]
+    fn settle_inexact(&mut self, left: Item, right: Item) -> Option<u8> {
+        let kind = reference::judge(&self.tolerances[0], &left, &right)?;
+        self.desk.outcomes.count_pair(kind, &left, &right, false);
+        SETTLED.iter().position(|&settled| settled == kind).map(|note| note as u8)
     }
 
     fn decide(&mut self) -> Result<()> {
@@ -202,24 +216,50 @@ impl GroupWalker for Walker<'_, '_, '_> {
 }
 
 impl Joiner for Walker<'_, '_, '_> {
-    #[inline(always)]
-    fn read(&mut self, side: Side, record: &Record, is_reread: bool, rows: &mut impl RowSink) -> Result<()> {
+    fn read<'r>(
+        &mut self,
+        side: Side,
+        batch: &Batch<'r>,
+        is_reread: bool,
+        scratch: &'r Bump,
+    ) -> Result<&'r [KeyedRow<'r>]> {
         let (source, is_first) = self.sources[side as usize];
-        self.desk.read(
-            source,
-            is_first && !is_reread,
-            record,
-            #[inline(always)]
-            |outcomes, item, transaction| push_keyed(transaction.reference.as_bytes(), side, &item, rows, outcomes),
-        )
+        let (transactions, items) =
+            self.desk.read((source, is_first && !is_reread), batch, Purpose::Matching, scratch)?;
+        let (bodies, mut at, mut are_all_keyed) = (&*short::collect_in(scratch, items, Item::body), 0, true);
+        let rows = short::collect_in(scratch, &transactions[..items.len()], |transaction| {
+            let row = KeyedRow { key: transaction.reference.as_bytes(), id: items[at].id, body: &bodies[at] };
+            (at, are_all_keyed) = (at + 1, are_all_keyed & !row.key.is_empty());
+            row
+        });
+        if are_all_keyed {
+            return Ok(rows);
+        }
+        // An empty key pairs with nothing.
+        let mut kept = 0;
+        for (at, item) in items.iter().enumerate() {
+            if rows[at].key.is_empty() {
+                self.desk.outcomes.leave_free(side, item)?;
+            } else {
+                rows[kept] = rows[at];
+                kept += 1;
+            }
+        }
+        Ok(&rows[..kept])
     }
 
     #[inline(always)]
     fn settle(&mut self, left: KeyedRow, right: KeyedRow) -> Result<Option<u8>> {
         let (left, right) = (Item::from_body(left.id, left.body), Item::from_body(right.id, right.body));
-        let Some(kind) = reference::judge(&self.tolerances[0], &left, &right) else { return Ok(None) };
-        self.desk.outcomes.count_pair(kind, &left, &right, false);
-        Ok(SETTLED.iter().position(|&settled| settled == kind).map(|note| note as u8))
+        if left.amount == right.amount
+            && left.currency == right.currency
+            && left.day.abs_diff(right.day) <= self.window_days
+            && let Some(sum) = self.exact_matches.get_mut(usize::from(left.currency))
+        {
+            *sum += Sum::of(left.amount);
+            return Ok(Some(0));
+        }
+        Ok(self.settle_inexact(left, right))
     }
 
     fn unsettle(&mut self, left: KeyedRow, right: KeyedRow) -> Result<()> {

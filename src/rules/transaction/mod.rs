@@ -1,24 +1,29 @@
-//! A row of cells, read as a transaction.
+//! Rows of cells, read as transactions, a column at a time.
 //!
 //! This runs for every row, once to match it and once to report it. It allocates only in the caller's arena, and only
 //! for financial checks and for a currency that is neither in capitals nor an ISO code.
 
+mod column;
 mod debits;
 mod money;
 mod settings;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+
 use bumpalo::Bump;
 use regex::{CaptureLocations, Regex};
 
+pub use column::{Faults, Grid, scientific_id};
 pub use debits::DebitTally;
 pub use settings::{AmountColumns, SignColumn, TransactionSettings};
 
+use self::column::{Column, RowCells};
 use self::money::{MoneyReader, Unit};
 use super::financial::{Check, FieldValue, Financials};
-use crate::error::{Error, Result, quoted};
-use crate::value::{Cell, Columns, Date, DateError, DateFormat, Sign, is_scientific};
+use crate::error::Result;
+use crate::value::{BATCH_ROWS, Columns, Date, DateFormat, Sign};
 
 /// One row's meaning. Its text is trimmed, and empty where the source has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,40 +47,6 @@ pub struct Transaction<'a> {
     pub checks: &'a [Check<'a>],
 }
 
-/// A configured column, found in a header.
-#[derive(Clone, Debug)]
-struct Column {
-    at: usize,
-    name: String,
-}
-
-impl Column {
-    /// A short row, such as a footer, has nulls for its missing cells.
-    #[inline(always)]
-    fn cell<'a>(&self, cells: &[Cell<'a>]) -> Cell<'a> {
-        cells.get(self.at).copied().unwrap_or(Cell::NULL)
-    }
-
-    #[cold]
-    fn blame(&self, error: Error) -> Error {
-        error.within(format_args!("column {}", quoted(&self.name)))
-    }
-
-    /// The cell as an id, which a spreadsheet must not have shortened.
-    #[inline(always)]
-    fn id<'a>(&self, cells: &[Cell<'a>]) -> Result<&'a str> {
-        let text = self.cell(cells).trimmed();
-        if is_scientific(text) { Err(self.blame(scientific_id(text))) } else { Ok(text) }
-    }
-}
-
-/// The error for an id of which [`is_scientific`] is true.
-#[cold]
-pub fn scientific_id(text: &str) -> Error {
-    Error::bad_row(format!("{} is an id that a spreadsheet turned into scientific notation", quoted(text)))
-        .with_help("its digits are gone: export the file again, and do not save it from a spreadsheet")
-}
-
 /// Reads the rows under one header. Each worker has its own clone.
 #[derive(Clone, Debug)]
 pub struct TransactionReader {
@@ -88,15 +59,19 @@ pub struct TransactionReader {
     group: Option<Column>,
     financials: Option<(Financials, Vec<Column>)>,
     reads: Vec<usize>,
+    /// The same, less a column that only gives the name.
+    reads_unnamed: Vec<usize>,
 }
 
 impl TransactionReader {
     /// Fails if a configured column is absent.
     pub fn new(settings: &TransactionSettings, columns: &Columns) -> Result<TransactionReader> {
-        let named = settings.named_columns();
-        let mut reads = named.iter().map(|(key, name)| columns.require(name, key)).collect::<Result<Vec<_>>>()?;
-        reads.sort_unstable();
-        reads.dedup();
+        let positions = |wants_name: bool| -> Result<Vec<usize>> {
+            let named = settings.named_columns().into_iter().filter(|(key, _)| wants_name || *key != "name_col");
+            let positions: BTreeSet<_> = named.map(|(key, name)| columns.require(name, key)).collect::<Result<_>>()?;
+            Ok(positions.into_iter().collect())
+        };
+        let (reads, reads_unnamed) = (positions(true)?, positions(false)?);
 
         // Every name is known to be there by now.
         let find = |name: &str| columns.require(name, "column").map(|at| Column { at, name: name.to_owned() });
@@ -115,77 +90,73 @@ impl TransactionReader {
             group: find_optional(&settings.group_col)?,
             financials,
             reads,
+            reads_unnamed,
         })
     }
 
-    /// The positions of the cells that are looked at, ascending. The others need not be filled.
-    pub fn reads(&self) -> &[usize] {
-        &self.reads
+    /// The positions of the columns that are looked at, ascending. The others need not be filled.
+    pub fn reads(&self, wants_name: bool) -> &[usize] {
+        if wants_name { &self.reads } else { &self.reads_unnamed }
     }
 
-    /// Reads a row whose `cells` go by column position. An error names the column, but no file or line.
-    #[inline(always)]
-    pub fn read<'a>(&mut self, cells: &[Cell<'a>], scratch: &'a Bump) -> Result<Transaction<'a>> {
-        // Taken apart, so that the short cut's result stays in registers. Passed whole, it would share the general
-        // path's place on the stack, and reading it back from there stalls.
-        let (day, second, nanosecond, offset_seconds) = match self.date_format.read_fixed(self.date.cell(cells)) {
-            Some(date) => (date.day, date.second, date.nanosecond, date.offset_seconds),
-            None => {
-                let date = self.read_date(cells)?;
-                (date.day, date.second, date.nanosecond, date.offset_seconds)
-            }
-        };
-        let money = self.money.read(cells, scratch)?;
-        let mut reference = self.reference.as_ref().map_or(Ok(""), |column| column.id(cells))?;
-        if let Some((pattern, groups)) = &mut self.ref_pattern {
-            reference = extract(pattern, groups, reference);
+    /// Reads each row of `grid`. One that gets a fault has no meaning; its error names the column, but no file or line.
+    pub fn read<'a>(
+        &mut self,
+        grid: Grid<'_, 'a>,
+        faults: &mut Faults,
+        scratch: &'a Bump,
+    ) -> &'a mut [Transaction<'a>] {
+        assert!(grid.rows <= BATCH_ROWS);
+        let rows = scratch.alloc_slice_fill_copy(grid.rows, Transaction::default());
+        self.read_dates(grid, rows, faults);
+        self.money.read(grid, rows, faults, scratch);
+        if let Some(column) = &self.reference {
+            column.read_ids(grid, rows, faults, |row, id| (row.reference, row.group_key) = (id, id));
         }
-        let (financials, checks) = match &self.financials {
-            Some((financials, columns)) => self.read_financials(financials, columns, cells, money.currency, scratch)?,
-            None => (&[][..], &[][..]),
-        };
-        Ok(Transaction {
-            date: Date { day, second, nanosecond, offset_seconds },
-            amount: money.amount,
-            currency: money.currency,
-            reference,
-            name: self.name.as_ref().map_or("", |column| column.cell(cells).trimmed()),
-            group_key: self.group.as_ref().map_or(Ok(reference), |column| column.id(cells))?,
-            was_rounded: money.was_rounded,
-            debit_sign: money.debit_sign,
-            financials,
-            checks,
-        })
+        if let Some((pattern, groups)) = &mut self.ref_pattern {
+            for row in rows.iter_mut() {
+                row.reference = extract(pattern, groups, row.reference);
+                row.group_key = row.reference;
+            }
+        }
+        if let Some((financials, columns)) = &self.financials {
+            for (at, row) in rows.iter_mut().enumerate() {
+                let unit = Unit { currency: row.currency, multiplier: self.money.multiplier };
+                match financials.check(|field| self.money.read_field(&columns[field], grid.row(at), unit), scratch) {
+                    Ok(checked) => (row.financials, row.checks) = checked,
+                    Err(error) => faults.add(at, error),
+                }
+            }
+        }
+        if let Some(column) = &self.group {
+            column.read_ids(grid, rows, faults, |row, id| row.group_key = id);
+        }
+        if let Some(column) = &self.name {
+            rows.iter_mut().zip(column.cells(grid)).for_each(|(row, cell)| row.name = cell.trimmed());
+        }
+        rows
     }
 
-    /// The row's date alone. A last row without one is likely a footer.
     #[inline(never)]
-    pub fn read_date(&self, cells: &[Cell<'_>]) -> Result<Date> {
-        self.date_format.read(self.date.cell(cells)).map_err(|error| self.bad_date(error, cells))
+    fn read_dates(&self, grid: Grid, rows: &mut [Transaction], faults: &mut Faults) {
+        let cells = self.date.cells(grid);
+        for at in self.date_format.read_column(cells, |at, date| rows[at].date = date) {
+            match self.date_format.read(cells[at]) {
+                Ok(date) => rows[at].date = date,
+                Err(error) => faults.add(at, self.date.blame(self.date_format.explain(error, cells[at]))),
+            }
+        }
     }
 
-    #[cold]
-    fn bad_date(&self, error: DateError, cells: &[Cell<'_>]) -> Error {
-        self.date.blame(self.date_format.explain(error, self.date.cell(cells)))
+    /// A last row without a date is likely a footer.
+    pub fn has_date(&self, row: RowCells) -> bool {
+        self.date_format.read(self.date.cell(row)).is_ok()
     }
 
     /// The amount of a control-total row, in minor units. Such a row may leave its sign column and its currency blank;
     /// `rows_currency` then sets the scale, and may be empty too.
-    pub fn read_amount(&self, cells: &[Cell<'_>], rows_currency: &str) -> Result<i64> {
-        self.money.read_total(cells, rows_currency)
-    }
-
-    #[inline(never)]
-    fn read_financials<'a>(
-        &self,
-        financials: &Financials,
-        columns: &[Column],
-        cells: &[Cell<'a>],
-        currency: &str,
-        scratch: &'a Bump,
-    ) -> Result<(&'a [FieldValue<'a>], &'a [Check<'a>])> {
-        let unit = Unit { currency, multiplier: self.money.multiplier };
-        financials.check(|field| self.money.read_field(&columns[field], cells, unit), scratch)
+    pub fn read_amount(&self, row: RowCells, rows_currency: &str) -> Result<i64> {
+        self.money.read_total(row, rows_currency)
     }
 }
 

@@ -1,16 +1,21 @@
 //! A row's amount and currency: which cells they come from, their direction, and the size of a minor unit.
 
+use std::hint::select_unpredictable;
+
 use bumpalo::Bump;
 
-use super::{AmountColumns, Column, SignColumn, TransactionSettings};
+use super::column::{Column, Faults, Grid, RowCells};
+use super::{AmountColumns, SignColumn, Transaction, TransactionSettings};
 use crate::error::{Error, Result, quoted};
-use crate::value::{Amount, AmountError, AmountFormat, Cell, Currency, NameMatch, Rounded, Sign};
+use crate::value::{
+    Amount, AmountError, AmountFormat, BATCH_ROWS, Cell, Currency, Multiplier, NameMatch, Rounded, Sign,
+};
 
-pub(super) struct Money<'a> {
-    pub amount: i64,
-    pub currency: &'a str,
-    pub was_rounded: bool,
-    pub debit_sign: Sign,
+struct Money<'a> {
+    amount: i64,
+    currency: &'a str,
+    was_rounded: bool,
+    debit_sign: Sign,
 }
 
 /// What decides a row's minor unit.
@@ -59,8 +64,6 @@ pub(super) struct MoneyReader {
     sign: Option<(Column, SignColumn)>,
     invert_sign: bool,
     currency: Option<Column>,
-    /// Whether the amount cell holds the amount as it is.
-    is_direct: bool,
 }
 
 impl MoneyReader {
@@ -82,7 +85,6 @@ impl MoneyReader {
         Ok(MoneyReader {
             format: settings.amount_format,
             multiplier: settings.multiplier,
-            is_direct: debit.is_none() && sign.is_none() && !settings.invert_sign,
             amount,
             debit,
             debit_is_signed,
@@ -92,28 +94,79 @@ impl MoneyReader {
         })
     }
 
-    #[inline(always)]
-    pub fn read<'a>(&self, cells: &[Cell<'a>], scratch: &'a Bump) -> Result<Money<'a>> {
-        let currency = self.currency.as_ref().map_or("", |column| in_capitals(column.cell(cells), scratch));
-        if self.is_direct
-            && let Some(amount) = self.format.read_bare(self.amount.cell(cells))
-            && let unit = (Unit { currency, multiplier: self.multiplier })
-            && let Ok(Rounded { minor, was_rounded: false }) = amount.to_minor(unit.multiplier())
-        {
-            return Ok(Money { amount: minor, currency, was_rounded: false, debit_sign: Sign::Zero });
+    /// Gives each row its amount and currency.
+    #[inline(never)]
+    pub fn read<'a>(&self, grid: Grid<'_, 'a>, rows: &mut [Transaction<'a>], faults: &mut Faults, scratch: &'a Bump) {
+        let multiplier_of = |currency| Multiplier::new(Unit { currency, multiplier: self.multiplier }.multiplier());
+        let mut multipliers = [multiplier_of(""); BATCH_ROWS];
+        if let Some(column) = &self.currency {
+            // Mostly a row has the code of the row before.
+            let mut last: (Option<[u8; 3]>, _, _) = (None, "", multipliers[0]);
+            for ((row, multiplier), cell) in rows.iter_mut().zip(&mut multipliers).zip(column.cells(grid)) {
+                let code = cell.text.as_bytes().try_into().ok();
+                if code.is_none() || code != last.0 {
+                    let currency = in_capitals(*cell, scratch);
+                    last = (code, currency, if self.multiplier.is_some() { last.2 } else { multiplier_of(currency) });
+                }
+                (row.currency, *multiplier) = (last.1, last.2);
+            }
         }
-        // Taken apart for the same reason as the date in `TransactionReader::read`.
-        let Money { amount, currency, was_rounded, debit_sign } = self.read_in_full(cells, currency, None)?;
-        Ok(Money { amount, currency, was_rounded, debit_sign })
+        let minors = self.read_plain_amounts(grid, &multipliers, rows);
+        for (at, (row, minor)) in rows.iter_mut().zip(minors).enumerate() {
+            if minor != AmountFormat::DECLINED {
+                row.amount = if self.invert_sign { -minor } else { minor };
+                continue;
+            }
+            match self.read_in_full(grid.row(at), row.currency, None) {
+                Ok(Money { amount, currency, was_rounded, debit_sign }) => {
+                    (row.amount, row.currency, row.was_rounded, row.debit_sign) =
+                        (amount, currency, was_rounded, debit_sign)
+                }
+                Err(error) => faults.add(at, error),
+            }
+        }
     }
 
-    pub fn read_total(&self, cells: &[Cell<'_>], rows_currency: &str) -> Result<i64> {
+    /// The short cut for the amounts, before `invert_sign`. It declines the rows that `read_in_full` must decide.
+    #[inline(always)]
+    fn read_plain_amounts(
+        &self,
+        grid: Grid,
+        multipliers: &[Multiplier; BATCH_ROWS],
+        rows: &mut [Transaction],
+    ) -> [i64; BATCH_ROWS] {
+        const DECLINED: i64 = AmountFormat::DECLINED;
+        let credit_cells = self.amount.cells(grid);
+        let mut minors = self.format.read_column(credit_cells, multipliers);
+        if let Some(column) = &self.debit {
+            let (cells, direction) = (column.cells(grid), if self.debit_is_signed { 1 } else { -1 });
+            let debits = self.format.read_column(cells, multipliers);
+            for (at, row) in rows.iter_mut().enumerate() {
+                let or_zero = |cell: Cell, minor: i64| select_unpredictable(cell.text.is_empty(), 0, minor);
+                let (credit, debit) = (or_zero(credit_cells[at], minors[at]), or_zero(cells[at], debits[at]));
+                let is_read = credit != DECLINED && debit != DECLINED && self.sign.is_none();
+                minors[at] = if is_read { credit + debit * direction } else { DECLINED };
+                row.debit_sign = Sign::of(debit == 0, debit < 0);
+            }
+        } else if let Some((column, values)) = &self.sign {
+            // A negative amount may contradict the column.
+            for (minor, cell) in minors.iter_mut().zip(column.cells(grid)) {
+                *minor = match direction_of(cell.trimmed(), values) {
+                    Some(direction) if *minor > 0 => *minor * direction,
+                    _ => DECLINED,
+                };
+            }
+        }
+        minors
+    }
+
+    pub fn read_total(&self, cells: RowCells, rows_currency: &str) -> Result<i64> {
         let currency = self.currency.as_ref().map_or("", |column| column.cell(cells).trimmed()).to_uppercase();
         Ok(self.read_in_full(cells, &currency, Some(rows_currency))?.amount)
     }
 
     /// One more amount of the row, such as a fee.
-    pub fn read_field(&self, column: &Column, cells: &[Cell<'_>], mut unit: Unit<'_>) -> Result<i64> {
+    pub fn read_field(&self, column: &Column, cells: RowCells, mut unit: Unit<'_>) -> Result<i64> {
         let amount = self.read_cell(column, cells, &mut unit.currency)?;
         let amount = amount.ok_or_else(|| self.bad_amount(AmountError::Empty, column, cells))?;
         Ok(self.in_minor_units(&amount, column, cells, unit)?.minor)
@@ -121,12 +174,7 @@ impl MoneyReader {
 
     /// `total_of` is set for a control total, to the currency of the rows above it.
     #[inline(never)]
-    fn read_in_full<'a>(
-        &self,
-        cells: &[Cell<'_>],
-        mut currency: &'a str,
-        total_of: Option<&'a str>,
-    ) -> Result<Money<'a>> {
+    fn read_in_full<'a>(&self, cells: RowCells, mut currency: &'a str, total_of: Option<&'a str>) -> Result<Money<'a>> {
         let amount = self.read_cell(&self.amount, cells, &mut currency)?;
         let debit = match &self.debit {
             Some(column) => self.read_cell(column, cells, &mut currency)?.map(|debit| (debit, column)),
@@ -151,7 +199,8 @@ impl MoneyReader {
             && let text = column.cell(cells).trimmed()
             && !(total_of.is_some() && text.is_empty())
         {
-            let direction = direction_of(text, values).map_err(|error| column.blame(error))?;
+            let direction =
+                i128::from(direction_of(text, values).ok_or_else(|| column.blame(unknown_sign(text, values)))?);
             let has_sign = debit_sign != Sign::Zero || amount.is_some_and(|amount| amount.has_sign());
             if has_sign && sum.signum() == -direction {
                 let message = format!("{} contradicts the amount's own sign", quoted(text));
@@ -169,7 +218,7 @@ impl MoneyReader {
 
     /// `None` for a blank. An ISO code in the cell becomes the row's currency, or must agree with it.
     #[inline(always)]
-    fn read_cell(&self, column: &Column, cells: &[Cell<'_>], currency: &mut &str) -> Result<Option<Amount>> {
+    fn read_cell(&self, column: &Column, cells: RowCells, currency: &mut &str) -> Result<Option<Amount>> {
         let cell = column.cell(cells);
         if cell.text.is_empty() {
             return Ok(None);
@@ -191,7 +240,7 @@ impl MoneyReader {
     }
 
     #[inline(always)]
-    fn in_minor_units(&self, amount: &Amount, column: &Column, cells: &[Cell<'_>], unit: Unit<'_>) -> Result<Rounded> {
+    fn in_minor_units(&self, amount: &Amount, column: &Column, cells: RowCells, unit: Unit<'_>) -> Result<Rounded> {
         let rounded = amount.to_minor(unit.multiplier()).map_err(|error| self.bad_amount(error, column, cells))?;
         if rounded.was_rounded {
             unit.check_rounding(amount, column.cell(cells)).map_err(|error| column.blame(error))?;
@@ -200,27 +249,28 @@ impl MoneyReader {
     }
 
     #[cold]
-    fn bad_amount(&self, error: AmountError, column: &Column, cells: &[Cell<'_>]) -> Error {
+    fn bad_amount(&self, error: AmountError, column: &Column, cells: RowCells) -> Error {
         column.blame(self.format.explain(error, column.cell(cells)))
     }
 }
 
 /// -1 or 1.
 #[inline]
-fn direction_of(text: &str, values: &SignColumn) -> Result<i128> {
-    let find = |fits: fn(&str, &str) -> bool| {
-        let holds = |list: &[String]| list.iter().any(|value| fits(value, text));
-        Some(i128::from(holds(&values.positive)) - i128::from(holds(&values.negative))).filter(|sign| *sign != 0)
-    };
-    find(str::eq_ignore_ascii_case).or_else(|| find(|value, text| NameMatch::AnyCase.fits(value, text))).ok_or_else(
-        || {
-            let help = format!(
-                "add it to sign_values, which has negative: {:?} and positive: {:?}",
-                values.negative, values.positive
-            );
-            Error::bad_row(format!("{} is not a known sign", quoted(text))).with_help(help)
-        },
-    )
+fn direction_of(text: &str, values: &SignColumn) -> Option<i64> {
+    #[inline(always)]
+    fn find(values: &SignColumn, fits: impl Fn(&str) -> bool) -> Option<i64> {
+        let holds = |list: &[String]| i64::from(list.iter().fold(false, |holds, value| holds | fits(value)));
+        Some(holds(&values.positive) - holds(&values.negative)).filter(|sign| *sign != 0)
+    }
+    find(values, |value| value.eq_ignore_ascii_case(text))
+        .or_else(|| find(values, |value| NameMatch::AnyCase.fits(value, text)))
+}
+
+#[cold]
+fn unknown_sign(text: &str, values: &SignColumn) -> Error {
+    let SignColumn { negative, positive, .. } = values;
+    Error::bad_row(format!("{} is not a known sign", quoted(text)))
+        .with_help(format!("add it to sign_values, which has negative: {negative:?} and positive: {positive:?}"))
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::ErrorKind;
-use crate::value::NameMatch;
+use crate::value::{Cell, NameMatch};
 
 fn settings() -> TransactionSettings {
     let date_format = DateFormat::new(&["2006-01-02"], None).unwrap();
@@ -23,7 +23,10 @@ fn reader(settings: &TransactionSettings) -> Result<TransactionReader> {
 }
 
 fn read(settings: &TransactionSettings, a: &'static str, b: &'static str) -> Result<Transaction<'static>> {
-    reader(settings)?.read(&["1970-01-02", a, b].map(Cell::text), Box::leak(Box::default()))
+    let (cells, scratch, mut faults) =
+        (["1970-01-02", a, b].map(Cell::text), Box::leak(Box::default()), Faults::default());
+    let row = reader(settings)?.read(Grid::of_one_row(&cells, scratch), &mut faults, scratch)[0];
+    faults.take(0).map_or(Ok(row), Err)
 }
 
 fn money(settings: &TransactionSettings, a: &'static str, b: &'static str) -> (i64, &'static str, bool) {
@@ -45,7 +48,7 @@ fn reads_only_the_configured_columns() {
         Transaction { date, amount: -950, reference: text, name: text, group_key: text, ..Default::default() };
     assert_eq!(read(&named, "-9.5", " K 7 ").unwrap(), expected);
     assert_eq!(named.columns(), ["date", "a", "b"]);
-    assert_eq!(reader(&settings()).unwrap().reads(), [0, 1]);
+    assert_eq!(reader(&settings()).unwrap().reads(true), [0, 1]);
     let absent = reader(&TransactionSettings { group_col: Some("c".into()), ..settings() }).unwrap_err();
     assert_eq!(absent.message(), r#"group_col: there is no column "c""#);
     assert_refused(read(&settings(), " ", ""), r#"column "a": the amount is empty"#);
@@ -103,8 +106,9 @@ fn a_sign_column_gives_the_direction() {
     assert_eq!(money(&TransactionSettings { invert_sign: true, ..signed.clone() }, "5", "S").0, 500);
     assert!(SignColumn::new("b".into(), vec!["S".into()], vec!["s".into()]).is_err());
 
-    let total = [Cell::text("Total"), Cell::text("-5")];
-    assert_eq!(["", "JPY"].map(|rows| reader(&signed).unwrap().read_amount(&total, rows).unwrap()), [-500, -5]);
+    let (cells, scratch) = (["Total", "-5", ""].map(Cell::text), Bump::new());
+    let total = Grid::of_one_row(&cells, &scratch).row(0);
+    assert_eq!(["", "JPY"].map(|rows| reader(&signed).unwrap().read_amount(total, rows).unwrap()), [-500, -5]);
 }
 
 #[test]

@@ -59,6 +59,10 @@ pub struct Split {
     /// The position before each record's first cell, then the one after each cell. Longer than `bounds_len`.
     bounds: Vec<u32>,
     bounds_len: usize,
+    /// While regular text is split: which of `bounds` end a record, and where cells hold a line break or a quote.
+    ends: Vec<u32>,
+    marks: Vec<u32>,
+    has_quotes: bool,
     decoded: Vec<u8>,
     reader: Option<(u8, Box<csv_core::Reader>)>,
 }
@@ -69,6 +73,8 @@ pub struct Text<'a> {
     raw: &'a str,
     decoded: &'a str,
     bounds: &'a [u32],
+    /// Whether any regular cell is in quotes.
+    pub has_quotes: bool,
 }
 
 /// The cells of one record, still in their quotes unless the form is [`Form::Decoded`].
@@ -85,6 +91,7 @@ impl Split {
     pub fn run(&mut self, text: &[u8], delimiter: u8, start: usize, stop: usize) {
         self.spans.clear();
         self.decoded.clear();
+        self.has_quotes = false;
         (self.range, self.lines, self.empty_lines, self.bounds_len, self.fault) = (start..start, 0, 0, 0, None);
         let stop = stop.min(text.len());
         while self.range.end < stop && self.fault.is_none() {
@@ -93,6 +100,15 @@ impl Split {
                 self.fault = self.split_irregular(text, delimiter).err();
             }
         }
+    }
+
+    /// The length of the record at `start`, without its line end. `None` if none begins there.
+    #[inline]
+    pub fn measure(&mut self, text: &[u8], delimiter: u8, start: usize) -> Option<usize> {
+        simd::run_fastest(regular::Measure { text: &text[start..], delimiter }).or_else(|| {
+            self.run(text, delimiter, start, start + 1);
+            self.spans.first().map(|span| span.end as usize)
+        })
     }
 
     /// Checks that the text is UTF-8. If it is not, the records from the faulty one on give way to a fault.
@@ -107,7 +123,7 @@ impl Split {
     pub fn text<'a>(&'a self, raw: &'a str) -> Text<'a> {
         // Dropping quotes keeps UTF-8 whole, so only records that were cut off above can be invalid here.
         let decoded = if self.decoded.is_empty() { "" } else { valid_prefix(&self.decoded) };
-        Text { raw, decoded, bounds: &self.bounds }
+        Text { raw, decoded, bounds: &self.bounds, has_quotes: self.has_quotes }
     }
 
     #[cold]
@@ -123,20 +139,19 @@ impl Split {
         valid
     }
 
-    /// Makes room for `more` bounds, and returns it.
-    #[inline(always)]
-    fn spare_bounds(&mut self, more: usize) -> &mut [u32] {
-        if self.bounds.len() < self.bounds_len + more {
-            self.bounds.resize((self.bounds_len + more).max(self.bounds.len() * 3 / 2), 0);
-        }
-        &mut self.bounds[self.bounds_len..][..more]
-    }
-
-    #[inline(always)]
     fn push_bound(&mut self, position: u32) {
-        self.spare_bounds(1)[0] = position;
+        with_room(&mut self.bounds, self.bounds_len + 1)[self.bounds_len] = position;
         self.bounds_len += 1;
     }
+}
+
+/// The list, at least `len` long.
+#[inline(always)]
+fn with_room(list: &mut Vec<u32>, len: usize) -> &mut [u32] {
+    if list.len() < len {
+        list.resize(len.max(list.len() * 3 / 2), 0);
+    }
+    list
 }
 
 impl<'a> Text<'a> {
@@ -144,6 +159,26 @@ impl<'a> Text<'a> {
     pub fn fields(&self, span: &Span) -> Fields<'a> {
         let text = if span.form == Form::Decoded { self.decoded } else { self.raw };
         Fields { text, bounds: &self.bounds[span.first_bound as usize..][..=span.cells as usize], form: span.form }
+    }
+
+    /// One cell, if the record has it and is [`Form::Plain`].
+    #[inline(always)]
+    pub fn plain_cell(&self, span: &Span, at: usize, may_be_quoted: bool) -> Option<&'a str> {
+        let first = span.first_bound as usize + at;
+        let (&end, &before) = (self.bounds.get(first + 1)?, self.bounds.get(first)?);
+        let (start, end) = (before.wrapping_add(1) as usize, end as usize);
+        if span.form != Form::Plain || at >= span.cells as usize {
+            return None;
+        }
+        let quote = usize::from(may_be_quoted && *self.raw.as_bytes().get(start)? == b'"');
+        self.raw.get(start + quote..end - quote)
+    }
+
+    /// The text from the start of a regular record's first or second cell on.
+    #[inline(always)]
+    pub fn bytes_from(&self, span: &Span, is_second: bool) -> &'a [u8] {
+        let start = if is_second { self.bounds[span.first_bound as usize + 1].wrapping_add(1) } else { span.start };
+        self.raw.as_bytes().get(start as usize..).unwrap_or_default()
     }
 
     /// The record as the file has it, without its line end.
@@ -162,10 +197,11 @@ impl<'a> Fields<'a> {
     /// A cell without the quotes around it. In the form [`Form::Escaped`], its own quotes are still doubled.
     #[inline(always)]
     pub fn get(&self, at: usize) -> &'a str {
-        let (start, end) = (self.bounds[at].wrapping_add(1) as usize, self.bounds[at + 1] as usize);
-        let is_quoted = self.text.as_bytes().get(start) == Some(&b'"') && self.form != Form::Decoded;
-        let quote = usize::from(is_quoted);
-        &self.text[start + quote..end - quote]
+        let (before, end) = (self.bounds[at], self.bounds[at + 1]);
+        match self.form {
+            Form::Decoded => &self.text[before.wrapping_add(1) as usize..end as usize],
+            _ => unquoted(self.text, before, end),
+        }
     }
 
     /// Adjacent cells as the file has them, with their quotes and the delimiters between them.
@@ -185,6 +221,14 @@ impl<'a> Fields<'a> {
     pub fn rest(&self) -> Fields<'a> {
         Fields { bounds: &self.bounds[1..], ..*self }
     }
+}
+
+/// The regular cell between two bounds.
+#[inline(always)]
+fn unquoted(text: &str, before: u32, end: u32) -> &str {
+    let start = before.wrapping_add(1) as usize;
+    let quote = usize::from(text.as_bytes().get(start) == Some(&b'"'));
+    &text[start + quote..end as usize - quote]
 }
 
 fn valid_prefix(bytes: &[u8]) -> &str {

@@ -51,6 +51,7 @@ fn reads_times_and_counts_days_in_the_zone() {
         (clock, berlin, "2026-10-25 02:30", "2026-10-25T02:30:00+02:00"),
         // This midnight never happened, and the day must still be the written one.
         ("2006-01-02", "America/Sao_Paulo", "2018-11-04", "2018-11-04T00:00:00-03:00"),
+        ("2006-01-02", "", "2024-02-29", "2024-02-29T00:00:00Z"),
         ("2006-01-02", berlin, "9999-12-31", "9999-12-31T00:00:00+01:00"),
     ] {
         assert_eq!(read(layout, zone, text).as_deref(), Ok(expected), "{text}");
@@ -136,7 +137,7 @@ fn the_zone_table_agrees_with_jiff_around_every_change() {
 
 /// Layouts that have a short cut, each with a text that takes it.
 const FIXED: [(&str, &str); 9] = [
-    ("2006-01-02", "2024-02-29"),
+    ("2006-01-02", "2024-02-28"),
     ("02.01.06", "31.12.68"),
     ("20060102", "20251130"),
     ("1/2/2006 15:04", "10/30/2025 23:59"),
@@ -158,8 +159,16 @@ fn the_short_cut_agrees_with_the_general_path_after_any_small_edit() {
                 let mut text = sample.as_bytes().to_vec();
                 text.splice(at..sample.len().min(at + removed), added);
                 for zone in [None, Some(&berlin)] {
-                    if let Some(date) = layout.read_fixed(&text, zone) {
+                    let fixed = layout.read_fixed(&text, zone);
+                    if let Some(date) = fixed {
                         assert_eq!(layout.read_by_items(&text, zone), Ok(date), "{}", text.escape_ascii());
+                    }
+                    if let Ok(text) = str::from_utf8(&text) {
+                        let (cells, mut dates) = ([sample, text].map(Cell::text), [None; 2]);
+                        let head = layout.head.expect("it has a short cut");
+                        let declined = head.read_column(&cells, zone, |at, date| dates[at] = Some(date));
+                        assert_eq!(dates, [layout.read_fixed(sample.as_bytes(), zone), fixed], "{text}");
+                        assert_eq!(declined.contains(&1), fixed.is_none());
                     }
                 }
             }

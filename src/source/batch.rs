@@ -1,0 +1,150 @@
+//! A few records at a time, so that they can be read column by column.
+//!
+//! A loop over one column is short, and has its settings in registers. A loop over whole rows is neither.
+
+use bumpalo::Bump;
+
+use super::open::{File, Source};
+use super::record::{Record, Role};
+use super::row_id::RowId;
+use super::split::{Span, Text};
+use super::stage::Origin;
+use crate::error::{Error, Result};
+use crate::short;
+use crate::value::Cell;
+
+/// Up to [`BATCH_ROWS`](crate::value::BATCH_ROWS) records that have one role, from files of one shape.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub ids: &'a [RowId],
+    pub role: Role,
+    file: &'a File,
+    text: Text<'a>,
+    spans: &'a [Span],
+    numbering: Numbering<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Numbering<'a> {
+    /// The records follow each other in their file. Their spans count lines from `first_line`.
+    Counted { first_row: u64, first_line: u64 },
+    /// They were fetched from anywhere in this source.
+    ById(&'a Source),
+}
+
+/// Where a record stands. See [`Record`].
+pub struct Place<'a> {
+    pub path: &'a str,
+    pub row: u64,
+    pub line: u64,
+}
+
+impl<'a> Batch<'a> {
+    pub(super) fn new(
+        file: &'a File,
+        text: Text<'a>,
+        spans: &'a [Span],
+        ids: &'a [RowId],
+        numbering: Numbering<'a>,
+    ) -> Batch<'a> {
+        Batch { ids, role: Role::Data, file, text, spans, numbering }
+    }
+
+    #[inline(always)]
+    fn file_row_and_line(&self, at: usize) -> (&'a File, u64, u64) {
+        match self.numbering {
+            Numbering::Counted { first_row, first_line } => {
+                (self.file, first_row + at as u64, first_line + u64::from(self.spans[at].lines_before))
+            }
+            Numbering::ById(source) => {
+                let (row, line) = source.checkpoints().locate(self.ids[at]);
+                (&source.files[source.file_of(self.ids[at])], row, line)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn record(&self, at: usize) -> Record<'a> {
+        let ((file, row, line), span) = (self.file_row_and_line(at), &self.spans[at]);
+        let record = Record::new(file, self.text.fields(span), self.text.line(span), self.ids[at], row, line);
+        Record { role: self.role, ..record }
+    }
+
+    #[inline(always)]
+    pub fn place(&self, at: usize) -> Place<'a> {
+        let (file, row, line) = self.file_row_and_line(at);
+        let line = if file.input.is_typed() { self.origin(&self.spans[at]).line } else { line };
+        Place { path: &file.shown_path, row, line }
+    }
+
+    #[inline(always)]
+    fn origin(&self, span: &Span) -> Origin<'a> {
+        Origin::decode(self.text.fields(span).get(0).as_bytes())
+    }
+
+    /// Hands over each record. An error names its file and line.
+    #[inline(always)]
+    pub fn for_each(&self, mut each: impl FnMut(&Record<'a>) -> Result<()>) -> Result<()> {
+        for at in 0..self.ids.len() {
+            each(&self.record(at)).map_err(|error| self.locate(at, error))?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub fn locate(&self, at: usize, error: Error) -> Error {
+        self.record(at).locate(error)
+    }
+
+    /// The records of a scan that fail [`Record::check_width`].
+    pub fn width_faults(&self) -> impl Iterator<Item = (usize, Error)> {
+        let usual = self.file.usual_width() + usize::from(self.file.input.is_typed());
+        let are_all_usual = self.spans.iter().fold(0, |others, span| others | (span.cells ^ usual as u32)) == 0;
+        let spans = if are_all_usual { &[] } else { self.spans };
+        let odd = spans.iter().enumerate().filter(move |(_, span)| span.cells as usize != usual);
+        odd.filter_map(|(at, _)| Some((at, self.record(at).check_width().err()?)))
+    }
+
+    /// `width` columns, of which those at `wanted` have a cell for each record. The others are empty.
+    pub fn columns(&self, wanted: &[usize], width: usize, scratch: &'a Bump) -> &'a mut [&'a [Cell<'a>]] {
+        let is_typed = self.file.input.is_typed();
+        let typed_spans = if is_typed { self.spans } else { &[] };
+        let origins = scratch.alloc_slice_fill_iter(typed_spans.iter().map(|span| self.origin(span)));
+        let columns = scratch.alloc_slice_fill_copy::<&[Cell]>(width, &[]);
+        for &column in wanted {
+            let position = self.file.positions[column] as usize;
+            let cells = self.column(column, position + usize::from(is_typed), scratch);
+            for (cell, origin) in cells.iter_mut().zip(&*origins).filter(|(cell, _)| **cell != Cell::NULL) {
+                cell.kind = origin.kind(position);
+            }
+            columns[column] = cells;
+        }
+        columns
+    }
+
+    #[inline(never)]
+    fn column(&self, column: usize, field: usize, scratch: &'a Bump) -> &'a mut [Cell<'a>] {
+        let (text, mut has_odd_cells) = (self.text, false);
+        let mut plain = |cell: Option<&'a str>| {
+            has_odd_cells |= cell.is_none();
+            Cell::text(cell.unwrap_or_default())
+        };
+        let cells = match text.has_quotes {
+            true => short::collect_in(scratch, self.spans, |span| plain(text.plain_cell(span, field, true))),
+            false => short::collect_in(scratch, self.spans, |span| plain(text.plain_cell(span, field, false))),
+        };
+        if has_odd_cells {
+            for (at, (cell, span)) in cells.iter_mut().zip(self.spans).enumerate() {
+                if cell.text.is_empty() && text.plain_cell(span, field, true).is_none() {
+                    *cell = self.odd_cell(at, column, scratch);
+                }
+            }
+        }
+        cells
+    }
+
+    #[cold]
+    fn odd_cell(&self, at: usize, column: usize, scratch: &'a Bump) -> Cell<'a> {
+        self.record(at).cell(column, scratch)
+    }
+}
