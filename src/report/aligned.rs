@@ -4,11 +4,13 @@ use std::io::Write;
 
 use super::format::send;
 use crate::error::Result;
+use crate::simd::find_in_16;
 use crate::spill::{Spool, Workspace};
 
 /// A longer cell sticks out of its column, rather than have every other line padded to it.
 const WIDTH_CHARS_MAX: usize = 200;
-const BLOCK_BYTES: usize = 64 << 10;
+const GAP_CHARS: usize = 2;
+const BLOCK_BYTES: usize = 256 << 10;
 
 pub(crate) struct Aligned<'w> {
     spool: Spool<'w>,
@@ -22,50 +24,66 @@ impl<'w> Aligned<'w> {
 
     /// Takes whole lines, with tabs between their cells and no other control character.
     pub fn push(&mut self, lines: &[u8]) -> Result<()> {
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', lines) {
-            let line = &lines[start..end];
-            for (column, cell) in cells(line).enumerate() {
-                if column == self.widths_chars.len() {
-                    self.widths_chars.push(0);
-                }
-                if cell.len() > self.widths_chars[column] {
-                    self.widths_chars[column] = count_chars(cell).clamp(self.widths_chars[column], WIDTH_CHARS_MAX);
-                }
+        let widths = &mut self.widths_chars;
+        for_each_cell(lines, |column, cell, _| {
+            if column == widths.len() {
+                widths.push(0);
             }
-            self.spool.push(0, line)?;
-            start = end + 1;
-        }
-        Ok(())
-    }
-
-    pub fn write(self, out: &mut dyn Write) -> Result<()> {
-        let mut block = Vec::new();
-        self.spool.for_each(|_, line| {
-            // Padding is owed until a cell follows, so that no line ends in spaces.
-            let mut owed = 0;
-            for (cell, width) in cells(line).zip(&self.widths_chars) {
-                if !cell.is_empty() {
-                    block.resize(block.len() + std::mem::take(&mut owed), b' ');
-                    block.extend_from_slice(cell);
-                }
-                owed += width.saturating_sub(count_chars(cell)) + 2;
-            }
-            block.push(b'\n');
-            if block.len() >= BLOCK_BYTES {
-                send(out, &block)?;
-                block.clear();
+            if cell.len() > widths[column] {
+                widths[column] = count_chars(cell).clamp(widths[column], WIDTH_CHARS_MAX);
             }
             Ok(())
         })?;
-        send(out, &block)
+        self.spool.push(0, lines)
+    }
+
+    pub fn write(self, out: &mut dyn Write) -> Result<()> {
+        // The block is all spaces beyond `end`, where the text ends. So no line ends in the padding up to `next`.
+        let (mut block, mut end, mut next) = (Vec::new(), 0, 0);
+        self.spool.for_each(|_, lines| {
+            for_each_cell(lines, |column, cell, is_last| {
+                let cell_end = next + cell.len();
+                if block.len() <= cell_end {
+                    block.resize(cell_end + BLOCK_BYTES / 8, b' ');
+                }
+                block[next..cell_end].copy_from_slice(cell);
+                end = if cell.is_empty() { end } else { cell_end };
+                next = cell_end + self.widths_chars[column].saturating_sub(count_chars(cell)) + GAP_CHARS;
+                if is_last {
+                    block[end] = b'\n';
+                    end += 1;
+                    if end >= BLOCK_BYTES {
+                        send(out, &block[..end])?;
+                        block[..std::mem::take(&mut end)].fill(b' ');
+                    }
+                    next = end;
+                }
+                Ok(())
+            })
+        })?;
+        send(out, &block[..end])
     }
 }
 
-fn cells(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split(|&byte| byte == b'\t')
+/// Hands over each cell with its column, and whether it ends its line.
+#[inline(always)]
+fn for_each_cell(lines: &[u8], mut each: impl FnMut(usize, &[u8], bool) -> Result<()>) -> Result<()> {
+    let ((chunks, rest), mut last) = (lines.as_chunks(), [b' '; 16]);
+    last[..rest.len()].copy_from_slice(rest);
+    let (mut start, mut column) = (0, 0);
+    for (number, chunk) in chunks.iter().chain([&last]).enumerate() {
+        let mut ends = find_in_16(chunk, b'\t') | find_in_16(chunk, b'\n');
+        while ends != 0 {
+            let end = number * chunk.len() + ends.trailing_zeros() as usize;
+            let is_last = lines[end] == b'\n';
+            each(column, &lines[start..end], is_last)?;
+            (start, column, ends) = (end + 1, if is_last { 0 } else { column + 1 }, ends & (ends - 1));
+        }
+    }
+    Ok(())
 }
 
+#[inline(always)]
 fn count_chars(utf8: &[u8]) -> usize {
-    utf8.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
+    if utf8.is_ascii() { utf8.len() } else { utf8.iter().filter(|&&byte| byte & 0xc0 != 0x80).count() }
 }
