@@ -92,14 +92,17 @@ impl Job {
 }
 
 #[test]
-fn threads_change_no_byte_of_any_format() {
+fn threads_and_budgets_change_no_byte_of_any_format() {
     let rows = |step: usize| -> String {
         (0..3000).map(|row| format!("2026-03-02,{}.00,K{},n{row},EUR,0\n", row % 7, row / step)).collect()
     };
     let job = Job::new(&rows(2), &rows(3), "passes: [{type: many_to_many}]");
-    for format in ["json", "ndjson", "csv", "table", "html"] {
-        let [one, three] = ["1", "3"].map(|threads| job.run(&["reconcile", "--format", format, "--threads", threads]));
+    for format in ["json", "ndjson", "csv", "table", "html", "xlsx"] {
+        let [one, three, tight] = [["--threads", "1"], ["--threads", "3"], ["--max-memory-mb", "32"]]
+            .map(|[flag, value]| job.run(&["reconcile", "--format", format, flag, value]));
         assert!(one.status.success() && one.stdout == three.stdout, "{format}");
+        // The JSON formats describe the run, and so its budget.
+        assert!(format.ends_with("json") || one.stdout == tight.stdout, "{format}");
     }
     assert_eq!(job.document()["many_to_many_amount_diff"][0]["rights"].as_array().unwrap().len(), 3);
 }
