@@ -1,16 +1,16 @@
 //! One input file, opened and mapped, by way of a temporary file if it is not plain CSV.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use super::mapping::Mapping;
 use super::settings::FileSettings;
-use super::stage::{self, StageJob, Staged};
+use super::stage::{self, StageJob, Staged, StagedFile};
 use crate::error::{Error, ErrorKind, Result};
-use crate::spill::{Disk, Workspace};
+use crate::spill::Workspace;
 
 pub(super) struct Input {
     pub path: PathBuf,
@@ -48,15 +48,12 @@ impl Input {
             return Err(unreadable(io::ErrorKind::IsADirectory.into()));
         }
         let stamp = (metadata.is_file() && !is_stdin).then(|| Stamp::of(&metadata));
-        if stamp.is_some() {
-            let mut head = [0; stage::HEAD_BYTES];
-            let head_bytes = file.read_at(&mut head, 0).map_err(unreadable)?;
-            // A file system that cannot map gets its files copied, like any other stream.
-            if stage::is_plain(path, &head[..head_bytes], settings)
-                && let Ok(mapping) = Mapping::new(&file)
-            {
-                return Ok(Input { path: path.to_owned(), mapping, staged: Staged::Text, stamp });
-            }
+        // A file system that cannot map gets its files copied, like any other stream.
+        if stamp.is_some()
+            && is_plain(&file, path, settings).map_err(unreadable)?
+            && let Ok(mapping) = Mapping::new(&file)
+        {
+            return Ok(Input { path: path.to_owned(), mapping, staged: Staged::Text, stamp });
         }
 
         let (disk, budget) = (&workspace.store.disk, &workspace.budget);
@@ -65,14 +62,20 @@ impl Input {
             input: file,
             settings,
             memory_bytes: budget.staging_bytes / at_once,
-            threads: (budget.workers / at_once).max(1),
+            threads: budget.workers.div_ceil(at_once),
             make_temporary: &|| disk.create(),
             count_temporary: &|bytes| disk.grow(bytes),
         };
-        let mut copy = CountedFile { file: disk.create()?, disk };
+        let mut copy = StagedFile::create(disk)?;
         let staged = stage::stage(job, &mut copy)?;
-        let mapping = Mapping::new(&copy.file).map_err(|cause| disk.fault("map", cause))?;
+        let mapping = Mapping::new(&copy.finish()?).map_err(|cause| disk.fault("map", cause))?;
         Ok(Input { path: path.to_owned(), mapping, staged, stamp })
+    }
+
+    /// Whether opening `path` would stage more than `bytes`. A stream may have any number.
+    pub fn stages_more_than(bytes: u64, path: &Path, settings: &FileSettings) -> bool {
+        let Some(metadata) = path.metadata().ok().filter(Metadata::is_file) else { return true };
+        metadata.len() > bytes && !File::open(path).and_then(|file| is_plain(&file, path, settings)).unwrap_or(true)
     }
 
     /// Whether each record starts with a cell that gives its original line and its cells' kinds.
@@ -96,19 +99,8 @@ impl Input {
     }
 }
 
-struct CountedFile<'a> {
-    file: File,
-    disk: &'a Disk,
-}
-
-impl Write for CountedFile<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.disk.grow(bytes.len() as u64)?;
-        self.file.write_all(bytes).map_err(|cause| self.disk.fault("write", cause))?;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+fn is_plain(file: &File, path: &Path, settings: &FileSettings) -> io::Result<bool> {
+    let mut head = [0; stage::HEAD_BYTES];
+    let head_bytes = file.read_at(&mut head, 0)?;
+    Ok(stage::is_plain(path, &head[..head_bytes], settings))
 }

@@ -13,8 +13,9 @@ use crate::error::{Error, Result};
 use crate::spill::{Ranges, Workspace};
 use crate::value::{Columns, NameMatch};
 
-/// Below this size, opening files side by side costs more than it saves.
+/// Below this size, opening files side by side costs more than it saves, unless there are many.
 const SIDE_BY_SIDE_BYTES_MIN: u64 = 256 << 10;
+const SIDE_BY_SIDE_FILES_MIN: usize = 32;
 
 /// What to open.
 pub struct SourceRequest<'a> {
@@ -59,9 +60,7 @@ impl Source {
         }
 
         workspace.progress.begin("parse", None, 0);
-        let is_large =
-            |path: &Path| path.metadata().map_or(true, |meta| !meta.is_file() || meta.len() > SIDE_BY_SIDE_BYTES_MIN);
-        let at_once = paths.iter().filter(|(_, path)| is_large(path)).count().clamp(1, workspace.budget.workers);
+        let at_once = files_at_once(&paths, requests).clamp(1, workspace.budget.workers);
         let opened: Vec<_> = paths.iter().map(|_| Mutex::new(None)).collect();
         workspace.spread(&mut vec![(); at_once], paths.len(), |(), number| {
             let (request, path) = (&requests[paths[number].0], &paths[number].1);
@@ -217,5 +216,15 @@ impl Source {
     /// Takes the files out of resident memory, after they were read at random.
     pub fn release(&self) {
         self.files.iter().for_each(|file| file.input.mapping.release_all());
+    }
+}
+
+/// How many files are worth opening side by side. Those that are staged share the memory and the threads.
+fn files_at_once(paths: &[(usize, PathBuf)], requests: &[SourceRequest]) -> usize {
+    let is_large =
+        |(at, path): &&(usize, PathBuf)| Input::stages_more_than(SIDE_BY_SIDE_BYTES_MIN, path, requests[*at].settings);
+    match paths.iter().filter(is_large).count() {
+        0 if paths.len() >= SIDE_BY_SIDE_FILES_MIN => paths.len(),
+        large => large,
     }
 }

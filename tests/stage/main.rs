@@ -16,13 +16,13 @@ use zip::write::SimpleFileOptions;
 
 const MIB: usize = 1 << 20;
 
-fn stage_input(name: &str, input: File, settings: &FileSettings, out: &mut dyn Write) -> Result<Staged> {
+fn stage_input(name: &str, input: File, settings: &FileSettings, out: &mut (dyn Write + Send)) -> Result<Staged> {
     let job = StageJob {
         path: name.as_ref(),
         input,
         settings,
         memory_bytes: 12 * MIB,
-        threads: 1,
+        threads: 2,
         make_temporary: &|| tempfile::tempfile().map_err(|cause| Error::io("make a file", cause)),
         count_temporary: &|_| Ok(()),
     };
@@ -39,7 +39,7 @@ fn file_of(bytes: &[u8]) -> File {
 fn stage_pipe(
     name: &str,
     settings: &FileSettings,
-    out: &mut dyn Write,
+    out: &mut (dyn Write + Send),
     send: impl FnOnce(&mut dyn Write) + Send,
 ) -> Result<Staged> {
     let (reader, mut writer) = std::io::pipe().unwrap();

@@ -88,7 +88,7 @@ fn a_stream_without_end_is_stopped() {
         ("a.json.gz", "{\"a\":1", "1", "the object is longer"),
         ("a.json.gz", "{\"a\":[", "1,", "the object is longer"),
         ("a.json.gz", "{\"a\":", "[", "128 levels"),
-        ("a.json.gz", "{", "\"a\":1,", "\"a\" twice"),
+        ("a.json.gz", "{", "\"a\":1,", "the object is longer"),
         ("a.csv.gz", "", "\n", "the disk is full"),
         ("a.json.gz", "", "{}", "the disk is full"),
     ];

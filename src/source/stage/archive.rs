@@ -1,10 +1,10 @@
 //! Zip archives: the one file inside, or the parts of a workbook.
 
-use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use zip::ZipArchive;
 use zip::result::ZipError;
@@ -27,9 +27,9 @@ pub(super) struct Archive<'a> {
 impl<'a> Archive<'a> {
     pub(super) fn open(file: &'a File) -> Result<Archive<'a>> {
         let whole = FileCursor { file, offset: 0, len: file.metadata().map_err(read_error)?.len() };
-        let ration_bytes = Rc::new(Cell::new(DIRECTORY_BYTES_MAX));
+        let ration_bytes = Arc::new(AtomicU64::new(DIRECTORY_BYTES_MAX));
         let zip = ZipArchive::new(Rationed { cursor: whole, ration_bytes: ration_bytes.clone() });
-        if ration_bytes.replace(u64::MAX) == 0 {
+        if ration_bytes.swap(u64::MAX, Relaxed) == 0 {
             return Err(Error::bad_row("the zip archive is cut short, or holds thousands of files")
                 .with_help("download or export the file again, or unpack the file to read"));
         }
@@ -90,7 +90,7 @@ impl<'a> Archive<'a> {
     }
 
     /// A member's content. Its checksum is checked when the end is read.
-    pub(super) fn member(&mut self, index: usize) -> Result<impl Read> {
+    pub(super) fn member(&mut self, index: usize) -> Result<impl Read + Send> {
         self.zip.by_index(index).map_err(|cause| match cause {
             ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
                 Error::bad_row("the zip archive has a password, or is compressed by a method other than Deflate")
@@ -144,16 +144,17 @@ impl Seek for FileCursor<'_> {
 /// Fails once it has read its ration.
 struct Rationed<'a> {
     cursor: FileCursor<'a>,
-    ration_bytes: Rc<Cell<u64>>,
+    ration_bytes: Arc<AtomicU64>,
 }
 
 impl Read for Rationed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.ration_bytes.get() == 0 {
+        let ration_bytes = self.ration_bytes.load(Relaxed);
+        if ration_bytes == 0 {
             return Err(io::ErrorKind::QuotaExceeded.into());
         }
         let bytes = self.cursor.read(buffer)?;
-        self.ration_bytes.set(self.ration_bytes.get().saturating_sub(bytes as u64));
+        self.ration_bytes.store(ration_bytes.saturating_sub(bytes as u64), Relaxed);
         Ok(bytes)
     }
 }

@@ -5,17 +5,21 @@
 //! never a short result.
 
 mod archive;
+mod file;
 mod format;
+mod hints;
 mod json;
 mod record;
+mod relay;
 mod text;
 mod unpack;
 mod workbook;
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
+pub(super) use self::file::StagedFile;
 use self::format::Container;
 pub use self::record::Origin;
 use super::settings::{FileSettings, FileType, RECORD_BYTES_MAX};
@@ -26,6 +30,10 @@ pub const HEAD_BYTES: usize = 16;
 
 /// How much is read or written at a time: few system calls, and still within a core's cache.
 const BLOCK_BYTES: usize = 256 << 10;
+
+/// The two ends of staging, which threads use in turn.
+type Stream<'a> = dyn Read + Send + 'a;
+type Output<'a> = dyn Write + Send + 'a;
 
 /// One input to stage, and the means to do it with.
 pub struct StageJob<'a> {
@@ -65,11 +73,11 @@ pub fn is_plain(path: &Path, head: &[u8], settings: &FileSettings) -> bool {
 }
 
 /// Streams the input into `out`, in large writes.
-pub fn stage(job: StageJob, out: &mut dyn Write) -> Result<Staged> {
+pub fn stage(job: StageJob, out: &mut (dyn Write + Send)) -> Result<Staged> {
     unpack::stage_file(&job, out).map_err(|error| error.in_file(job.path))
 }
 
-fn write(out: &mut dyn Write, bytes: &[u8]) -> Result<()> {
+fn write(out: &mut Output, bytes: &[u8]) -> Result<()> {
     out.write_all(bytes).map_err(|cause| Error::io("write a temporary file", cause))
 }
 

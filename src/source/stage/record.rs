@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use super::Output;
+use crate::short::Append;
 use crate::value::CellKind;
 
 /// What the first cell of a staged record says about the others.
@@ -42,7 +44,7 @@ impl<'a> Origin<'a> {
     }
 }
 
-fn letter(kind: CellKind) -> u8 {
+const fn letter(kind: CellKind) -> u8 {
     match kind {
         CellKind::Text => b't',
         CellKind::Null => b'0',
@@ -52,114 +54,157 @@ fn letter(kind: CellKind) -> u8 {
     }
 }
 
-/// Collects a record's cells, in any order, and writes it.
-#[derive(Clone, Default)]
-pub(super) struct Record {
-    /// Each cell after its comma, in the order they came.
-    text: Vec<u8>,
-    cells: Vec<Placed>,
-    /// Whether a column was skipped, or came out of turn.
-    is_irregular: bool,
+/// A copy of this fixed length is two instructions, where any other is a call.
+const COPY_BYTES: usize = 32;
+
+/// Staged records that are not written yet.
+#[derive(Default)]
+pub(super) struct Records {
+    /// Longer than the records, so that a cell can be copied with what follows it.
+    buffer: Vec<u8>,
+    len: usize,
 }
 
-#[derive(Clone)]
-struct Placed {
-    column: usize,
-    kind: CellKind,
-    text: Range<usize>,
+impl Records {
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    pub(super) fn flush(&mut self, out: &mut Output) -> crate::Result<()> {
+        super::write(out, &self.buffer[..std::mem::take(&mut self.len)])
+    }
+
+    #[inline(always)]
+    fn room(&mut self, bytes: usize) -> &mut [u8] {
+        if self.buffer.len() < self.len + bytes {
+            self.buffer.resize(self.len + bytes + (16 << 10), 0);
+        }
+        &mut self.buffer[self.len..]
+    }
 }
+
+/// Collects a record's cells, in any order, and writes it. Most stay in the source's text until then.
+#[derive(Clone, Default)]
+pub(super) struct Record {
+    /// By column.
+    cells: Vec<Placed>,
+    /// The columns up to the last that has a cell.
+    width: usize,
+    text_bytes: usize,
+    /// The cells that had to be rewritten.
+    own_text: Vec<u8>,
+    repeated: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Placed {
+    start: u32,
+    bytes: u32,
+    letter: u8,
+    text: Whose,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Whose {
+    Absent,
+    Source,
+    Own,
+}
+
+const ABSENT: Placed = Placed { start: 0, bytes: 0, letter: letter(CellKind::Null), text: Whose::Absent };
 
 /// A column that was given two cells.
 pub(super) struct Repeated(pub usize);
 
 impl Record {
+    /// Drops the cells of a record that will not be written.
     pub(super) fn clear(&mut self) {
-        self.text.clear();
-        self.cells.clear();
-        self.is_irregular = false;
+        self.cells[..self.width].fill(ABSENT);
+        self.own_text.clear();
+        (self.width, self.text_bytes, self.repeated) = (0, 0, None);
     }
 
     pub(super) fn text_bytes(&self) -> usize {
-        self.text.len()
+        self.text_bytes
     }
 
-    pub(super) fn cell_count(&self) -> usize {
-        self.cells.len()
+    pub(super) fn is_empty(&self) -> bool {
+        self.width == 0
     }
 
-    pub(super) fn push(&mut self, column: usize, kind: CellKind, text: &[u8]) {
-        if !text.iter().any(|byte| matches!(byte, b',' | b'"' | b'\r' | b'\n')) {
-            return self.push_bare(column, kind, text, text.len());
-        }
-        let start = self.text.len();
-        self.text.extend_from_slice(b",\"");
-        for piece in text.split_inclusive(|&byte| byte == b'"') {
-            self.text.extend_from_slice(piece);
-            if piece.ends_with(b"\"") {
-                self.text.push(b'"');
-            }
-        }
-        self.text.push(b'"');
-        self.place(column, kind, start);
-    }
-
-    /// Adds the first `bytes` of `source`, which are fit to stand in a record as they are.
-    #[inline(always)]
-    pub(super) fn push_bare(&mut self, column: usize, kind: CellKind, source: &[u8], bytes: usize) {
-        let start = self.text.len();
-        self.text.push(b',');
-        match source.first_chunk::<32>() {
-            // A copy of fixed length is two instructions, where any other is a call.
-            Some(chunk) if bytes <= chunk.len() => {
-                self.text.extend_from_slice(chunk);
-                self.text.truncate(start + 1 + bytes);
-            }
-            _ => self.text.extend_from_slice(&source[..bytes]),
-        }
-        self.place(column, kind, start);
-    }
-
-    #[inline(always)]
-    fn place(&mut self, column: usize, kind: CellKind, start: usize) {
-        self.is_irregular |= column != self.cells.len();
-        self.cells.push(Placed { column, kind, text: start..self.text.len() });
-    }
-
-    /// Appends the record to `out`. Columns that were skipped are null.
+    /// Adds a copy of `text`, in quotes if it needs them.
     #[inline]
-    pub(super) fn write(&mut self, line: u64, out: &mut Vec<u8>) -> Result<(), Repeated> {
-        out.extend_from_slice(itoa::Buffer::new().format(line).as_bytes());
-        if self.is_irregular {
-            return self.write_irregular(out);
+    pub(super) fn push(&mut self, column: usize, kind: CellKind, text: &[u8]) {
+        let start = self.own_text.len();
+        // Without an early exit, the test is done on many bytes at once.
+        if text.iter().fold(false, |found, byte| found | matches!(byte, b',' | b'"' | b'\r' | b'\n')) {
+            self.own_text.resize(start + 2 * text.len() + 2, b'"');
+            let (quoted, mut end) = (&mut self.own_text[start..], 1);
+            for &byte in text {
+                quoted[end] = byte;
+                end += 1 + usize::from(byte == b'"');
+            }
+            self.own_text.truncate(start + end + 1);
+        } else {
+            self.own_text.append_short(text);
         }
-        if let Some(last) = self.cells.iter().rposition(|cell| cell.kind != CellKind::Text) {
-            out.push(b' ');
-            out.extend(self.cells[..=last].iter().map(|cell| letter(cell.kind)));
-        }
-        out.extend_from_slice(&self.text);
-        out.push(b'\n');
-        Ok(())
+        self.place(column, kind, Whose::Own, start..self.own_text.len());
     }
 
-    fn write_irregular(&mut self, out: &mut Vec<u8>) -> Result<(), Repeated> {
-        self.cells.sort_unstable_by_key(|cell| cell.column);
-        if let Some(pair) = self.cells.windows(2).find(|pair| pair[0].column == pair[1].column) {
-            return Err(Repeated(pair[0].column));
+    /// Adds a piece of the source that is fit to stand in a record as it is.
+    #[inline(always)]
+    pub(super) fn refer(&mut self, column: usize, kind: CellKind, piece: Range<usize>) {
+        self.place(column, kind, Whose::Source, piece);
+    }
+
+    #[inline(always)]
+    fn place(&mut self, column: usize, kind: CellKind, text: Whose, Range { start, end }: Range<usize>) {
+        if column >= self.cells.len() {
+            self.cells.resize(column + 1, ABSENT);
         }
-        out.push(b' ');
-        let letters_start = out.len();
-        for cell in &self.cells {
-            out.resize(letters_start + cell.column, letter(CellKind::Null));
-            out.push(letter(cell.kind));
+        let cell = &mut self.cells[column];
+        if cell.text != Whose::Absent {
+            self.repeated.get_or_insert(column);
         }
-        while out.pop_if(|last| *last == letter(CellKind::Text) || *last == b' ').is_some() {}
-        let mut next_column = 0;
-        for cell in &self.cells {
-            out.resize(out.len() + cell.column - next_column, b',');
-            out.extend_from_slice(&self.text[cell.text.clone()]);
-            next_column = cell.column + 1;
+        *cell = Placed { start: start as u32, bytes: (end - start) as u32, letter: letter(kind), text };
+        self.width = self.width.max(column + 1);
+        self.text_bytes += end - start;
+    }
+
+    /// Moves the record to `records`, under the digits of its `line`. Columns that were skipped are null.
+    #[inline(always)]
+    pub(super) fn write(&mut self, line: &str, source: &[u8], records: &mut Records) -> Result<(), Repeated> {
+        if let Some(column) = self.repeated {
+            return Err(Repeated(column));
         }
-        out.push(b'\n');
+        let cells = &mut self.cells[..self.width];
+        let out = records.room(self.text_bytes + 2 * cells.len() + 2 * COPY_BYTES);
+        out[..line.len()].copy_from_slice(line.as_bytes());
+        let mut end = line.len();
+        out[end] = b' ';
+        for (at, cell) in (end + 1..).zip(cells.iter()) {
+            out[at] = cell.letter;
+            end = if cell.letter == letter(CellKind::Text) { end } else { at + 1 };
+        }
+        for cell in cells {
+            let Placed { start, bytes, text, .. } = std::mem::replace(cell, ABSENT);
+            let (text, bytes) = (if text == Whose::Own { &self.own_text } else { source }, bytes as usize);
+            let (from, to) = (&text[start as usize..], &mut out[end..]);
+            to[0] = b',';
+            match from.first_chunk::<COPY_BYTES>() {
+                Some(chunk) if bytes <= COPY_BYTES => to[1..=COPY_BYTES].copy_from_slice(chunk),
+                _ => to[1..=bytes].copy_from_slice(&from[..bytes]),
+            }
+            end += 1 + bytes;
+        }
+        out[end] = b'\n';
+        records.len += end + 1;
+        self.own_text.clear();
+        (self.width, self.text_bytes) = (0, 0);
         Ok(())
     }
 }

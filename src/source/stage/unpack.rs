@@ -1,12 +1,12 @@
 //! Takes off an input's packing, layer by layer, and hands what is inside to the reader for its type.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, Write};
+use std::io::{self, BufReader, Read, Seek};
 
 use super::archive::{self, Archive};
 use super::format::{self, Container};
 use super::text::{self, Text};
-use super::{BLOCK_BYTES, HEAD_BYTES, StageJob, Staged, json, read_error, workbook, write};
+use super::{BLOCK_BYTES, HEAD_BYTES, Output, StageJob, Staged, Stream, hints, json, read_error, workbook, write};
 use crate::source::settings::FileType;
 use crate::{Error, Result};
 
@@ -28,11 +28,13 @@ struct Layer<'a> {
     memory_bytes: usize,
 }
 
-pub(super) fn stage_file(job: &StageJob, out: &mut dyn Write) -> Result<Staged> {
+pub(super) fn stage_file(job: &StageJob, out: &mut Output) -> Result<Staged> {
     let mut input = &job.input;
     let is_regular = input.metadata().map_err(read_error)?.is_file();
     if is_regular {
         input.rewind().map_err(read_error)?;
+    } else {
+        hints::widen_pipe(input);
     }
     let name = job.path.to_string_lossy();
     let layer = Layer { job, name: &name, file: is_regular.then_some(input), depth: 0, memory_bytes: job.memory_bytes };
@@ -40,7 +42,7 @@ pub(super) fn stage_file(job: &StageJob, out: &mut dyn Write) -> Result<Staged> 
 }
 
 impl Layer<'_> {
-    fn stage(self, input: &mut dyn Read, out: &mut dyn Write) -> Result<Staged> {
+    fn stage(self, input: &mut Stream, out: &mut Output) -> Result<Staged> {
         let mut head = [0; HEAD_BYTES];
         let head_bytes = text::fill(input, &mut head)?;
         let head = &head[..head_bytes];
@@ -73,7 +75,7 @@ impl Layer<'_> {
         Layer { file: None, depth: self.depth + 1, ..self }
     }
 
-    fn stage_text(self, head: &[u8], rest: &mut dyn Read, out: &mut dyn Write) -> Result<Staged> {
+    fn stage_text(self, head: &[u8], rest: &mut Stream, out: &mut Output) -> Result<Staged> {
         let (encoding, mark_bytes) = text::encoding_of(head, self.job.settings);
         let is_blank = head.len() < HEAD_BYTES && head[mark_bytes..].trim_ascii().is_empty();
         let mut input = head[mark_bytes..].chain(rest);
@@ -88,12 +90,12 @@ impl Layer<'_> {
                 let threads = self.job.threads.min(self.memory_bytes / json::THREAD_BYTES).max(1);
                 json::stage(Text::decoded(&mut input, encoding), threads, out)
             }
-            _ if encoding == encoding_rs::UTF_8 => text::stage(Text::unchecked(&mut input), out),
-            _ => text::stage(Text::decoded(&mut input, encoding), out),
+            _ if encoding == encoding_rs::UTF_8 => text::stage(Text::unchecked(&mut input), self.job.threads, out),
+            _ => text::stage(Text::decoded(&mut input, encoding), self.job.threads, out),
         }
     }
 
-    fn stage_zstd(self, input: impl io::BufRead, out: &mut dyn Write) -> Result<Staged> {
+    fn stage_zstd(self, input: impl io::BufRead + Send, out: &mut Output) -> Result<Staged> {
         // The decoder holds a whole window, whose size the stream chooses.
         let window_log = self.memory_bytes.saturating_sub(BUFFERS_BYTES).max(1 << 20).ilog2().min(31);
         let mut input = zstd::Decoder::with_buffer(input).map_err(read_error)?;
@@ -110,7 +112,7 @@ impl Layer<'_> {
         Layer { memory_bytes, ..self.inner() }.stage(&mut Explained { input, explain }, out)
     }
 
-    fn stage_zip(self, file: &File, out: &mut dyn Write) -> Result<Staged> {
+    fn stage_zip(self, file: &File, out: &mut Output) -> Result<Staged> {
         let mut archive = Archive::open(file)?;
         if archive.is_workbook()? {
             if matches!(self.job.settings.file_type, FileType::Csv | FileType::Json) {
@@ -125,7 +127,7 @@ impl Layer<'_> {
     }
 
     /// A zip archive's directory is at its end, so it cannot be read as it arrives.
-    fn copy_to_temporary(self, input: &mut dyn Read) -> Result<File> {
+    fn copy_to_temporary(self, input: &mut Stream) -> Result<File> {
         let mut file = (self.job.make_temporary)()?;
         let mut block = vec![0; BLOCK_BYTES];
         loop {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::simd::find_in_16;
 use crate::source::settings::{COLUMNS_MAX, RECORD_BYTES_MAX};
 use crate::{Error, Result};
 
@@ -12,6 +13,8 @@ pub(super) struct Columns {
     names: Arc<Names>,
     /// What came last time at the start of an object (slot 0), and after each column (its number plus one).
     guesses: Vec<Guess>,
+    /// The same by a hash of their text, for keys that come out of turn.
+    by_hash: Box<[Guess; 256]>,
 }
 
 #[derive(Clone, Default)]
@@ -24,22 +27,28 @@ struct Names {
 /// A key as the file wrote it, with all the punctuation and white space between two values.
 #[derive(Clone, Copy)]
 pub(super) struct Guess {
-    /// Padded with zeros.
-    text: [u128; 2],
-    mask: [u128; 2],
-    pub(super) bytes: usize,
-    pub(super) line_ends: u64,
-    pub(super) column: usize,
+    /// Goes on past the key.
+    text: [u8; Guess::BYTES_MAX],
+    /// A bit for each byte that must be equal.
+    mask: u64,
+    pub(super) bytes: u8,
+    pub(super) line_ends: u8,
+    pub(super) column: u32,
 }
 
 impl Guess {
     const BYTES_MAX: usize = 32;
-    const NEVER: Guess = Guess { text: [1, 1], mask: [0, 0], bytes: 0, line_ends: 0, column: 0 };
+    const NEVER: Guess = Guess { text: [0; Guess::BYTES_MAX], mask: u64::MAX, bytes: 0, line_ends: 0, column: 0 };
+
+    #[inline(always)]
+    fn fits(&self, text: &[u8; Guess::BYTES_MAX]) -> bool {
+        self.mask & !u64::from(find_in_32(&std::array::from_fn(|at| text[at] ^ self.text[at]), 0)) == 0
+    }
 }
 
 impl Columns {
     pub(super) fn new() -> Columns {
-        Columns { names: Arc::default(), guesses: vec![Guess::NEVER] }
+        Columns { names: Arc::default(), guesses: vec![Guess::NEVER], by_hash: Box::new([Guess::NEVER; 256]) }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -50,22 +59,23 @@ impl Columns {
         String::from_utf8_lossy(&self.names.in_order[column]).into_owned()
     }
 
-    /// The guess for `slot`, if `text` starts with it.
+    /// The key that `text` starts with, if it was written in just this way before.
     #[inline(always)]
-    pub(super) fn guess(&self, slot: usize, text: &[u8]) -> Option<&Guess> {
-        let guess = &self.guesses[slot];
-        let [low, high] = halves(text.first_chunk()?);
-        ([low & guess.mask[0], high & guess.mask[1]] == guess.text).then_some(guess)
+    pub(super) fn guess(&mut self, slot: usize, text: &[u8]) -> Option<&Guess> {
+        let (guess, text) = (&mut self.guesses[slot], text.first_chunk()?);
+        if !guess.fits(text) {
+            // Only an object's first key follows a brace.
+            *guess = *Some(&self.by_hash[hash(text)]).filter(|it| it.fits(text) && (slot == 0) == (text[0] == b'{'))?;
+        }
+        Some(guess)
     }
 
-    /// Notes that `text` led to the value of `column`, as the next guess for `slot`.
-    pub(super) fn learn(&mut self, slot: usize, text: &[u8], line_ends: u64, column: usize) {
-        if text.len() <= Guess::BYTES_MAX {
-            let (mut padded, mut mask) = ([0; Guess::BYTES_MAX], [0; Guess::BYTES_MAX]);
-            padded[..text.len()].copy_from_slice(text);
-            mask[..text.len()].fill(0xff);
-            self.guesses[slot] =
-                Guess { text: halves(&padded), mask: halves(&mask), bytes: text.len(), line_ends, column };
+    /// Notes that the first `bytes` of `text` led to the value of `column`, as the next guess for `slot`.
+    pub(super) fn learn(&mut self, slot: usize, text: &[u8], bytes: usize, line_ends: u64, column: usize) {
+        if let Some(&text) = text.first_chunk().filter(|_| bytes <= Guess::BYTES_MAX) {
+            let (mask, bytes, line_ends, column) = ((1 << bytes) - 1, bytes as u8, line_ends as u8, column as u32);
+            let guess = Guess { text, mask, bytes, line_ends, column };
+            (self.guesses[slot], self.by_hash[hash(&text)]) = (guess, guess);
         }
     }
 
@@ -92,6 +102,17 @@ impl Columns {
 }
 
 #[inline(always)]
-fn halves(bytes: &[u8; Guess::BYTES_MAX]) -> [u128; 2] {
-    bytemuck::cast(*bytes)
+fn find_in_32(bytes: &[u8; 32], byte: u8) -> u32 {
+    let halves = bytes.as_chunks().0;
+    find_in_16(&halves[0], byte) | find_in_16(&halves[1], byte) << 16
+}
+
+/// Of the length of the text up to its first colon, and the bytes just before that.
+#[inline(always)]
+fn hash(text: &[u8; Guess::BYTES_MAX]) -> usize {
+    let bytes = find_in_32(text, b':').trailing_zeros() as usize;
+    let word = u64::from_le_bytes(*text[bytes.saturating_sub(8)..].first_chunk().expect("it ends within the text"));
+    let word =
+        word.unbounded_shl(8 * 8usize.saturating_sub(bytes) as u32) ^ (bytes as u64) << 8 ^ u64::from(text[0]) << 4;
+    (word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize
 }

@@ -1,16 +1,17 @@
 //! Finds the objects of a JSON document that arrives in blocks, and writes a record for each.
 
 use super::columns::Columns;
+use super::marks::Marks;
 use super::object::{Scanner, Stop};
 use crate::error::quoted;
 use crate::source::settings::RECORD_BYTES_MAX;
-use crate::source::stage::record::{Record, Repeated};
+use crate::source::stage::record::{Record, Records, Repeated};
 use crate::source::stage::too_long;
 use crate::{Error, Result};
 
 /// Where in the document the next byte is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+pub(super) enum Place {
     Start,
     /// Between objects that are in no array.
     Sequence,
@@ -19,6 +20,9 @@ enum Place {
     AfterComma,
     ArrayClosed,
 }
+
+/// All that decides how the object that comes next is converted: the place, the line and the number of columns.
+pub(super) type State = (Place, u64, usize);
 
 #[derive(Clone)]
 pub(super) struct Document {
@@ -35,23 +39,19 @@ impl Document {
         Document { place: Place::Start, line: 1, blank_bytes: 0, columns: Columns::new(), record: Record::default() }
     }
 
-    pub(super) fn is_sequence(&self) -> bool {
-        self.place == Place::Sequence
+    pub(super) fn state(&self) -> State {
+        (self.place, self.line, self.columns.len())
     }
 
-    pub(super) fn column_count(&self) -> usize {
-        self.columns.len()
-    }
-
-    /// Moves on to an object this many lines further down.
-    pub(super) fn skip_lines(&mut self, lines: u64) {
-        self.line += lines;
-        self.blank_bytes = 0;
+    /// Moves on to an object that starts on `line`.
+    pub(super) fn move_to_line(&mut self, line: u64) {
+        (self.line, self.blank_bytes) = (line, 0);
     }
 
     /// Converts whole objects until `text` runs out or `records` has `full_bytes`. Returns how much text it used.
-    pub(super) fn convert(&mut self, text: &[u8], records: &mut Vec<u8>, full_bytes: usize) -> Result<usize> {
-        let mut scanner = Scanner::new(text, self.line);
+    pub(super) fn convert(&mut self, text: &[u8], records: &mut Records, full_bytes: usize) -> Result<usize> {
+        let marks = Marks::of(text);
+        let mut scanner = Scanner::new(text, &marks, self.line);
         loop {
             let blank_start = scanner.at;
             let next = scanner.skip_blanks();
@@ -92,10 +92,12 @@ impl Document {
     }
 
     /// Returns false if the text ends within the object.
-    #[inline]
-    fn convert_object(&mut self, scanner: &mut Scanner, records: &mut Vec<u8>) -> Result<bool> {
+    #[inline(always)]
+    fn convert_object(&mut self, scanner: &mut Scanner, records: &mut Records) -> Result<bool> {
         let (start, record_start) = (scanner.at, records.len());
-        self.record.clear();
+        // Digits that were only just stored are slow to load.
+        let mut line = itoa::Buffer::new();
+        let line = line.format(self.line);
         let outcome = scanner.object(&mut self.columns, &mut self.record);
         if scanner.at - start > RECORD_BYTES_MAX {
             return Err(too_long("the object", self.line).with_help(
@@ -104,10 +106,13 @@ impl Document {
         }
         match outcome {
             Ok(()) => {}
-            Err(Stop::TextEnded) => return Ok(false),
+            Err(Stop::TextEnded) => {
+                self.record.clear();
+                return Ok(false);
+            }
             Err(Stop::Invalid(error)) => return Err(error.at_line(scanner.line)),
         }
-        self.record.write(self.line, records).map_err(|Repeated(column)| {
+        self.record.write(line, scanner.text, records).map_err(|Repeated(column)| {
             let key = quoted(&self.columns.name(column));
             Error::bad_row(format!("the object has the key {key} twice")).at_line(self.line)
         })?;

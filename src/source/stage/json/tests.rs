@@ -134,6 +134,14 @@ fn check(document: &str, block_bytes: usize) -> Result<(), TestCaseError> {
     Ok(())
 }
 
+#[test]
+fn every_short_run_of_number_characters_is_judged_as_serde_json_judges_it() {
+    for (length, picks) in (1..=5).flat_map(|length| (0..5usize.pow(length)).map(move |picks| (length, picks))) {
+        let number: String = (0..length).map(|at| ['-', '0', '7', '.', 'e'][picks / 5usize.pow(at) % 5]).collect();
+        check(&format!("{{\"a\":{number},\"a key that pads the text\":1}}"), 200).unwrap();
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
 

@@ -5,34 +5,32 @@
 mod cell;
 mod gate;
 
-use std::io::Write;
-
 use calamine::{Reader, Sheet, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use self::gate::{Gate, Inspection};
 use super::archive::Archive;
-use super::record::Record;
-use super::{BLOCK_BYTES, Staged, too_long, unpack, write};
+use super::record::{Record, Records};
+use super::{BLOCK_BYTES, Output, Staged, too_long, unpack};
 use crate::error::{choices, quoted};
 use crate::source::settings::{COLUMNS_MAX, RECORD_BYTES_MAX};
 use crate::value::CellKind;
 use crate::{Error, ErrorKind, Result};
 
-pub(super) fn stage(archive: Archive, sheet: Option<&str>, memory_bytes: usize, out: &mut dyn Write) -> Result<Staged> {
+pub(super) fn stage(archive: Archive, sheet: Option<&str>, memory_bytes: usize, out: &mut Output) -> Result<Staged> {
     let inspection = Inspection::new(memory_bytes);
     let staged = stage_sheet(Gate::new(archive, &inspection)?, &inspection, sheet, out);
     // calamine rewords the gate's refusal, or passes over it where a part is optional.
     inspection.into_refusal().map_or(staged, Err)
 }
 
-fn stage_sheet(gate: Gate, inspection: &Inspection, sheet: Option<&str>, out: &mut dyn Write) -> Result<Staged> {
+fn stage_sheet(gate: Gate, inspection: &Inspection, sheet: Option<&str>, out: &mut Output) -> Result<Staged> {
     let mut workbook = Xlsx::new(gate).map_err(damaged)?;
     let name = choose_sheet(workbook.sheets_metadata(), sheet)?;
     let is_1904 = workbook.has_1904_epoch();
     inspection.expect_sheet();
     let mut cells = workbook.worksheet_cells_reader(&name).map_err(damaged)?;
 
-    let (mut record, mut records, mut text) = (Record::default(), Vec::new(), String::new());
+    let (mut record, mut records, mut text) = (Record::default(), Records::default(), String::new());
     let mut last: Option<(u64, usize)> = None;
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
         let (line, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);
@@ -46,8 +44,7 @@ fn stage_sheet(gate: Gate, inspection: &Inspection, sheet: Option<&str>, out: &m
             end_row(&mut record, last_line, &mut records)?;
         }
         if records.len() >= BLOCK_BYTES {
-            write(out, &records)?;
-            records.clear();
+            records.flush(out)?;
         }
         let cell = cell::read(&cell.value, cell.formula.as_ref(), is_1904, &mut text);
         if record.text_bytes() + cell.text.len() > RECORD_BYTES_MAX {
@@ -60,15 +57,14 @@ fn stage_sheet(gate: Gate, inspection: &Inspection, sheet: Option<&str>, out: &m
     if let Some((line, _)) = last {
         end_row(&mut record, line, &mut records)?;
     }
-    write(out, &records)?;
+    records.flush(out)?;
     Ok(Staged::Rows)
 }
 
-fn end_row(record: &mut Record, line: u64, records: &mut Vec<u8>) -> Result<()> {
+fn end_row(record: &mut Record, line: u64, records: &mut Records) -> Result<()> {
     let start = records.len();
-    if record.cell_count() > 0 {
-        record.write(line, records).map_err(|_| out_of_order(line))?;
-        record.clear();
+    if !record.is_empty() {
+        record.write(itoa::Buffer::new().format(line), &[], records).map_err(|_| out_of_order(line))?;
     }
     if records.len() - start > RECORD_BYTES_MAX { Err(too_long("the row", line)) } else { Ok(()) }
 }
