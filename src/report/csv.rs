@@ -21,7 +21,7 @@ const HEADER: &str = "type,left_id,left_date,left_amount_minor,left_ref,left_nam
     financial_field,financial_actual,financial_expected,financial_diff_minor,financial_status,\
     group_id,pass,score,near,candidates,reason\n";
 
-pub(super) fn write(heading: &Heading, events: &mut Events, out: &mut dyn Write) -> Result<()> {
+pub(super) fn write(heading: &Heading, events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> {
     send(out, HEADER.as_bytes())?;
     let ids = Ids::new(heading.sources.iter().map(String::as_str));
     events

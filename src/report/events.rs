@@ -65,7 +65,7 @@ impl<'b, 'w> Events<'b, 'w> {
         &mut self,
         kind: Kind,
         encode: impl Fn(&Event, &mut Vec<u8>) + Sync,
-        write: impl FnMut(&[u8]) -> Result<()>,
+        write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<()> {
         let section = std::mem::take(&mut self.ordered.sections[kind as usize]);
         if section.records() == 0 {

@@ -86,7 +86,7 @@ impl Events<'_, '_> {
     pub(super) fn render_lines(
         &mut self,
         encode: impl Fn(&Event<'_>, Alternative, &mut Vec<u8>) + Sync,
-        mut take: impl FnMut(&[u8]) -> Result<()>,
+        mut take: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<()> {
         const BLOCK_BYTES: usize = 64 << 10;
         for kind in self.kinds() {

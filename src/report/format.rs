@@ -88,7 +88,7 @@ impl std::fmt::Display for Format {
 
 impl Reconciliation<'_, '_> {
     /// Writes the whole result, and flushes `out`. It writes in large blocks, so `out` needs no buffer.
-    pub fn write(self, format: Format, out: &mut dyn Write) -> Result<()> {
+    pub fn write(self, format: Format, out: &mut (dyn Write + Send)) -> Result<()> {
         let counts = Kind::ALL.map(|kind| self.count(kind));
         let (heading, mut events) = self.into_events(format.shows_raw())?;
         match format {

@@ -12,7 +12,12 @@ use crate::matching::kind::Kind;
 const DOCUMENT: Indent = Indent::Levels(0);
 const SECTION: Indent = Indent::Levels(1);
 
-pub(super) fn write(heading: &Heading, events: &mut Events, format: Format, out: &mut dyn Write) -> Result<()> {
+pub(super) fn write(
+    heading: &Heading,
+    events: &mut Events,
+    format: Format,
+    out: &mut (dyn Write + Send),
+) -> Result<()> {
     let encoder = EventEncoder::new(SECTION.deeper(1), heading.sources.len());
     let encode = |event: &Event<'_>, out: &mut Vec<u8>| {
         if event.is_first() {

@@ -12,6 +12,7 @@ mod flat;
 mod format;
 mod heading;
 pub(crate) mod html;
+mod in_turn;
 mod json;
 mod json_event;
 mod json_row;

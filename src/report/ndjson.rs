@@ -24,7 +24,7 @@ struct SourceSummary<'a> {
     summary: &'a Summary,
 }
 
-pub(super) fn write(heading: &Heading, events: &mut Events, out: &mut dyn Write) -> Result<()> {
+pub(super) fn write(heading: &Heading, events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> {
     if let Some(run_info) = &heading.run_info {
         send_line(out, "run_info", run_info)?;
     }

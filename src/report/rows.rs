@@ -16,7 +16,7 @@ const ROWS: Kind = Kind::UnmatchedLeft;
 
 impl Reconciliation<'_, '_> {
     /// Writes the rows that [`Books::list`](crate::matching::Books::list) read, and returns how many there were.
-    pub fn write_rows(self, format: Format, out: &mut dyn Write) -> Result<u64> {
+    pub fn write_rows(self, format: Format, out: &mut (dyn Write + Send)) -> Result<u64> {
         if matches!(format, Format::Html | Format::Xlsx) {
             let error = Error::new(ErrorKind::Usage, format!("parsed rows cannot be written as {format}"));
             return Err(error.with_help("use ndjson, json, csv or table"));
@@ -33,7 +33,7 @@ impl Reconciliation<'_, '_> {
     }
 }
 
-fn write_ndjson(events: &mut Events, out: &mut dyn Write) -> Result<()> {
+fn write_ndjson(events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> {
     let encoder = RowEncoder::new(Indent::Compact, 1);
     let encode = |event: &Event<'_>, out: &mut Vec<u8>| {
         encoder.push(out, event.row);
@@ -42,7 +42,7 @@ fn write_ndjson(events: &mut Events, out: &mut dyn Write) -> Result<()> {
     events.render(ROWS, encode, |block| send(out, block))
 }
 
-fn write_json(events: &mut Events, out: &mut dyn Write) -> Result<()> {
+fn write_json(events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> {
     let list = Indent::Levels(0);
     let encoder = RowEncoder::new(list.deeper(1), 1);
     let encode = |event: &Event<'_>, out: &mut Vec<u8>| {
@@ -53,7 +53,7 @@ fn write_json(events: &mut Events, out: &mut dyn Write) -> Result<()> {
     send(out, if events.listed(ROWS) > 0 { b"\n]\n" } else { b"[]\n" })
 }
 
-fn write_csv(source: &str, events: &mut Events, out: &mut dyn Write) -> Result<()> {
+fn write_csv(source: &str, events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> {
     let ids = csv::Ids::new([source]);
     let encode = |event: &Event<'_>, out: &mut Vec<u8>| {
         csv::push_id_date_amount(out, event.row, ids);
@@ -64,7 +64,7 @@ fn write_csv(source: &str, events: &mut Events, out: &mut dyn Write) -> Result<(
     events.render(ROWS, encode, |block| send(out, block))
 }
 
-fn write_table(events: &mut Events, out: &mut dyn Write) -> Result<()> {
+fn write_table(events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> {
     let encode = |event: &Event<'_>, out: &mut Vec<u8>| {
         table::push_id_date_amount(out, event.row);
         for text in texts(event.row) {

@@ -10,7 +10,7 @@ use crate::value::PlainNumber;
 
 impl TableReport<'_> {
     /// Writes the samples alone. The counts are in the other formats.
-    pub fn write_csv(mut self, out: &mut dyn Write) -> Result<()> {
+    pub fn write_csv(mut self, out: &mut (dyn Write + Send)) -> Result<()> {
         let names = self.names();
         let mut header = b"type,line_number_source,line_number_target".to_vec();
         names.keys.iter().for_each(|key| push_cell(&mut header, &format!("key.{key}")));

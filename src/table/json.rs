@@ -14,7 +14,7 @@ const LAST_MEMBERS: [&str; 2] = ["warnings", "error"];
 
 impl TableReport<'_> {
     /// Writes the report as one indented document.
-    pub fn write_json(mut self, out: &mut dyn Write) -> Result<()> {
+    pub fn write_json(mut self, out: &mut (dyn Write + Send)) -> Result<()> {
         let (before, after) = self.heading.around_samples();
         let encoder = Encoder::new(self.names(), true);
         send(out, &before)?;
@@ -33,7 +33,7 @@ impl TableReport<'_> {
     }
 
     /// Writes one sample a line, and then the rest of the report on a line of the type `summary`.
-    pub fn write_ndjson(mut self, out: &mut dyn Write) -> Result<()> {
+    pub fn write_ndjson(mut self, out: &mut (dyn Write + Send)) -> Result<()> {
         let encoder = Encoder::new(self.names(), false);
         for kind in SampleKind::ALL {
             let opening = format!(r#"{{"type":"{}","data":"#, kind.name());

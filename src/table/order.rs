@@ -3,16 +3,14 @@
 //! The sorter deals records by a number, and real keys share long prefixes (`CUSTOMER-0001`), so their first bytes
 //! would put them all in one part. Instead a few records, drawn as they are spooled, become the borders of the parts.
 
-use std::sync::{Mutex, mpsc};
+use std::sync::Mutex;
 
-use crate::error::{Error, Result};
-use crate::spill::{Ranges, Sorted, Sorter, Spool, Workspace};
+use crate::error::Result;
+use crate::report::pipeline::{self, Output, Page, Piece};
+use crate::spill::{Ranges, Sorted, Sorter, Spool, Workspace, framing};
 
 const DRAWN_MAX: usize = 2048;
 const BORDER_BYTES_MAX: usize = 64;
-/// Rendered, a record is several times as long. Parts are made smaller by this much, so that most fill one block.
-const GROWTH: u64 = 3;
-const BLOCK_BYTES_MAX: usize = 2 << 20;
 /// A record's number has its part in the top byte.
 const PART_SHIFT: u32 = 56;
 
@@ -55,8 +53,7 @@ impl<'w> Unsorted<'w> {
 pub fn sort<'w>(workspace: &'w Workspace, mut all: Vec<Unsorted<'w>>) -> Result<Sorted<'w>> {
     all.retain(|own| own.spool.records() > 0);
     let Some(stride) = all.iter().map(|own| own.stride).max() else { return Ok(Sorted::default()) };
-    let parts =
-        workspace.parts_for(all.iter().map(|own| own.spool.bytes()).sum::<u64>() * GROWTH).min(1 << (64 - PART_SHIFT));
+    let parts = workspace.parts_for(all.iter().map(|own| own.spool.bytes()).sum::<u64>()).min(1 << (64 - PART_SHIFT));
     let evenly =
         |own: &mut Unsorted| std::mem::take(&mut own.drawn).into_iter().step_by((stride / own.stride) as usize);
     let borders = Borders::new(all.iter_mut().flat_map(evenly).collect(), parts);
@@ -71,47 +68,20 @@ pub fn sort<'w>(workspace: &'w Workspace, mut all: Vec<Unsorted<'w>>) -> Result<
     Sorted::from_sorters(sorters)
 }
 
-/// Has workers sort and encode a part each, while this thread sends their blocks in order.
+/// Has all workers encode the records, and sends the bytes in order.
 pub fn render<'w>(
     workspace: &'w Workspace,
     sorted: Sorted<'w>,
     encode: impl Fn(&[u8], &mut Vec<u8>) + Sync,
-    mut send: impl FnMut(&[u8]) -> Result<()>,
+    send: impl FnMut(&[u8]) -> Result<()> + Send,
 ) -> Result<()> {
-    let block_bytes = BLOCK_BYTES_MAX.min(workspace.budget.group_bytes / 4);
-    // The channels hold nothing, so there is one block for each worker and one that is being sent.
-    let channel = |_| mpsc::sync_channel::<Vec<u8>>(0);
-    let (senders, receivers): (Vec<_>, Vec<_>) =
-        (0..sorted.part_count()).map(channel).map(|(sender, receiver)| (Mutex::new(Some(sender)), receiver)).unzip();
-    let (encode, spare_blocks) = (&encode, &Mutex::new(Vec::new()));
-    let encode_all = move || {
-        sorted.for_each_part(workspace, &mut workspace.per_worker(Vec::new), |block, part| {
-            let sender = senders[part.number].lock().unwrap().take().expect("each part comes once");
-            let hand_over = |block: &mut Vec<u8>| {
-                if !block.is_empty() {
-                    sender.send(std::mem::take(block)).map_err(|_| Error::failed("the report was abandoned"))?;
-                    *block = spare_blocks.lock().unwrap().pop().unwrap_or_default();
-                }
-                Ok(())
-            };
-            part.for_each(|_, record| {
-                encode(record, block);
-                if block.len() >= block_bytes { hand_over(block) } else { Ok(()) }
-            })?;
-            hand_over(block)
+    let render = |(): &mut (), page: &Page, output: &mut Output| {
+        framing::records(&page.bytes).try_for_each(|(_, record)| {
+            encode(record, &mut output.bytes);
+            output.end_record()
         })
     };
-    std::thread::scope(|scope| {
-        let encoding = std::thread::Builder::new().spawn_scoped(scope, encode_all);
-        let encoding = encoding.map_err(|cause| Error::io("start a thread", cause))?;
-        let sent = receivers.into_iter().flatten().try_for_each(|mut block| {
-            send(&block)?;
-            block.clear();
-            spare_blocks.lock().unwrap().push(block);
-            Ok(())
-        });
-        sent.and(encoding.join().expect("workers do not panic"))
-    })
+    pipeline::render_in_order(workspace, sorted, |_| Piece::First, &mut workspace.per_worker(|| ()), render, send)
 }
 
 struct Borders {

@@ -37,13 +37,13 @@ impl<'t> TableReport<'t> {
         self.sorted(kind)?.for_each(tables.workspace, |_, record| each(&decode(tables, kind, record)))
     }
 
-    /// Encodes the samples of one kind in parallel, and hands the blocks to `send` in order, on this thread.
+    /// Encodes the samples of one kind in parallel, and hands the blocks to `send` in order.
     /// A block ends between two samples.
     pub fn render(
         &mut self,
         kind: SampleKind,
         encode: impl Fn(&Sample, &mut Vec<u8>) + Sync,
-        send: impl FnMut(&[u8]) -> Result<()>,
+        send: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<()> {
         let tables = self.tables;
         let encode = |record: &[u8], out: &mut Vec<u8>| encode(&decode(tables, kind, record), out);
