@@ -1,35 +1,19 @@
 //! The reference pass against a slow and obvious reconciler, at every thread count and budget.
 
-use std::collections::BTreeSet;
+mod models;
+
 use std::fs;
 
+use models::books::Row;
+use models::reference::{Job, Outcome, outcomes};
+use models::resources;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tieout::config::Config;
 use tieout::matching::Books;
-use tieout::matching::kind::Kind;
 use tieout::matching::plan::ResultMode;
 use tieout::report::Format;
 use tieout::spill::{Backend, Resources, Usage, Workspace};
-
-#[derive(Clone, Debug)]
-struct Row {
-    reference: String,
-    amount: i64,
-    day: i64,
-    currency: &'static str,
-}
-
-#[derive(Clone, Debug)]
-struct Job {
-    sides: [Vec<Row>; 2],
-    window_days: Option<i64>,
-    tolerance: i64,
-    policy: &'static str,
-}
-
-/// A kind, and the numbers of its left and right row; 0 for none.
-type Outcome = (Kind, u64, u64);
 
 impl Job {
     fn write(&self) -> (tempfile::TempDir, Config) {
@@ -46,75 +30,10 @@ impl Job {
                 self.policy
             );
         }
-        let window = self.window_days.map_or(String::new(), |days| format!(", date_window: {days}d"));
-        yaml += &format!(
-            "pairs:\n  main: {{left: left, right: right, amount_tolerance_minor: {}{window}}}\n",
-            self.tolerance
-        );
+        yaml += &format!("pairs:\n  main: {{left: left, right: right, {}}}\n", self.pair_keys());
         let config = Config::parse(&yaml, folder.path()).unwrap();
         (folder, config)
     }
-
-    /// The rows that the duplicate policy lets take part, with their numbers.
-    fn survivors(&self, side: usize) -> Vec<(u64, &Row)> {
-        let rows: Vec<(u64, &Row)> = (1..).zip(&self.sides[side]).collect();
-        let survives = |&(number, row): &(u64, &Row)| {
-            let same: Vec<_> = rows.iter().filter(|(_, other)| other.reference == row.reference).collect();
-            let named: BTreeSet<_> =
-                same.iter().map(|(_, other)| other.currency).filter(|code| !code.is_empty()).collect();
-            let mut group = same.iter().filter(|(_, other)| named.len() < 2 || other.currency == row.currency);
-            match self.policy {
-                _ if row.reference.is_empty() => true,
-                "merge" => group.next().unwrap().0 == number,
-                "latest" => group.next_back().unwrap().0 == number,
-                _ => true,
-            }
-        };
-        rows.iter().copied().filter(survives).collect()
-    }
-
-    fn reconcile_naively(&self) -> BTreeSet<Outcome> {
-        let (mut lefts, mut rights, mut outcomes) = (self.survivors(0), self.survivors(1), BTreeSet::new());
-        lefts.sort_by_key(|(number, row)| (row.day, *number));
-        for (round, kind) in (1..).zip([Kind::Match, Kind::Match, Kind::AmountDiff, Kind::TimingDiff]) {
-            lefts.retain(|&(left_number, left)| {
-                let rank = |(at, &(number, right)): (usize, &(u64, &Row))| {
-                    let (gap, days) = ((left.amount - right.amount).abs(), (left.day - right.day).abs());
-                    let (amount_ok, date_ok) =
-                        (gap <= self.tolerance, self.window_days.is_none_or(|most| days <= most));
-                    let may_pair = !left.reference.is_empty()
-                        && left.reference == right.reference
-                        && (left.currency == right.currency || left.currency.is_empty() || right.currency.is_empty());
-                    let fits = [gap == 0 && date_ok, amount_ok && date_ok, date_ok, amount_ok][round - 1];
-                    (may_pair && fits).then_some((if round == 4 { days } else { gap }, right.day, number, at))
-                };
-                let best = rights.iter().enumerate().filter_map(rank).min();
-                best.map(|(.., at)| outcomes.insert((kind, left_number, rights.remove(at).0))).is_none()
-            });
-        }
-        outcomes.extend(lefts.iter().map(|(number, _)| (Kind::UnmatchedLeft, *number, 0)));
-        outcomes.extend(rights.iter().map(|(number, _)| (Kind::UnmatchedRight, *number, 0)));
-        outcomes
-    }
-}
-
-fn resources(threads: usize, toy_bytes: Option<usize>) -> Resources {
-    Resources { threads: Some(threads), toy_bytes, max_memory_mb: Some(1024), ..Resources::default() }
-}
-
-fn outcomes(config: &Config, resources: &Resources) -> Vec<Outcome> {
-    let workspace = Workspace::new(resources).unwrap();
-    let books = Books::open(&config.pair(None).unwrap(), &workspace).unwrap();
-    let (_, mut events) = books.reconcile(ResultMode::All).unwrap().into_events(false).unwrap();
-    let mut found = Vec::new();
-    for kind in Kind::ALL.into_iter().filter(|&kind| kind < Kind::Duplicate) {
-        let collect = |event: &tieout::report::Event| {
-            found.push((kind, event.row.name.number, event.right.map_or(0, |row| row.name.number)));
-            Ok(())
-        };
-        events.for_each(kind, collect).unwrap();
-    }
-    found
 }
 
 /// The result, without the one field that describes the run itself.
@@ -133,7 +52,7 @@ fn written(config: &Config, resources: &Resources, mode: ResultMode, format: For
 fn jobs() -> impl Strategy<Value = Job> {
     let currency = prop::sample::select(&["EUR", "EUR", "EUR", "EUR", "USD", ""][..]);
     let row = ("|A|A|B|[C-Z]|[a-z][0-3]", -3..9i64, 1..12i64, currency)
-        .prop_map(|(reference, amount, day, currency)| Row { reference, amount, day, currency });
+        .prop_map(|(reference, amount, day, currency)| Row { reference, amount, day, currency, ..Row::default() });
     let rows = || prop::collection::vec(row.clone(), 0..150);
     let policy = prop::sample::select(&["flag", "flag", "keep", "merge", "latest"][..]);
     ([rows(), rows()], prop::option::weighted(0.8, 0..3i64), 0..3i64, policy)
@@ -164,7 +83,7 @@ fn skewed_job(rows: u64) -> Job {
             _ => format!("R{number}"),
         };
         let (amount, day) = ((random(2) % 4) as i64, 1 + (random(3) % 4) as i64);
-        Row { reference, amount, day, currency: "EUR" }
+        Row { reference, amount, day, currency: "EUR", ..Row::default() }
     };
     let sides = [0, rows].map(|first| (first..first + rows).map(row).collect());
     Job { sides, window_days: Some(1), tolerance: 1, policy: "flag" }

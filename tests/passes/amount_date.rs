@@ -1,45 +1,11 @@
 //! `amount_date`.
 
-use std::collections::BTreeSet;
-
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::books::{Job, Limits, Row, agree, books, limits, position, positions, seeded};
-
-type Family<'a> = (i64, i64, &'a str, &'a str);
-
-fn family(row: &Row) -> Family<'_> {
-    (row.amount, row.day, row.currency, &row.name)
-}
-
-fn may_pair(limits: Limits, left: &Row, right: &Row) -> bool {
-    limits.allow(left, right) && agree(&left.reference, &right.reference)
-}
-
-fn families<'a>(rows: impl Iterator<Item = &'a Row>) -> BTreeSet<Family<'a>> {
-    rows.map(family).collect()
-}
-
-fn model(lefts: &[Row], rights: &[Row], limits: Limits) -> Vec<(usize, usize)> {
-    let has_one_right = |left: &Row| families(rights.iter().filter(|right| may_pair(limits, left, right))).len() == 1;
-    let has_one_left = |right: &Row| families(lefts.iter().filter(|left| may_pair(limits, left, right))).len() == 1;
-    let mut free_rights: Vec<usize> = (0..rights.len()).filter(|&r| has_one_left(&rights[r])).collect();
-    let mut free_lefts: Vec<usize> = (0..lefts.len()).filter(|&l| has_one_right(&lefts[l])).collect();
-    let mut pairs = Vec::new();
-    for needs_same_reference in [true, false] {
-        free_lefts.retain(|&l| {
-            let left = &lefts[l];
-            let has_reference_of = |right: &Row| !left.reference.is_empty() && left.reference == right.reference;
-            let suits = |right| may_pair(limits, left, right) && (!needs_same_reference || has_reference_of(right));
-            let partner = free_rights.iter().position(|&r| suits(&rights[r]));
-            pairs.extend(partner.map(|at| (l, free_rights.remove(at))));
-            partner.is_none()
-        });
-    }
-    pairs.sort();
-    pairs
-}
+use crate::models::amount_date::{check, pair_keys};
+use crate::models::books::{Job, Row, positions};
+use crate::random::{books, limits, seeded};
 
 proptest! {
     #![proptest_config(seeded(120))]
@@ -50,24 +16,7 @@ proptest! {
         limits in limits(),
         toy_bytes in select(vec![None, Some(1024)]),
     ) {
-        let events = Job::new(&books, &format!("passes: [{{type: amount_date, {}}}]", limits.yaml())).events(toy_bytes);
-        prop_assert_eq!(events.pairs(), model(&books[0], &books[1], limits));
-
-        let kinds = ["unmatched_left", "unmatched_right"];
-        for (own, other) in [(0, 1), (1, 0)] {
-            for open in events.of(kinds[own]) {
-                let row = &books[own][position(open)];
-                let suits = |&at: &usize| match own {
-                    0 => may_pair(limits, row, &books[1][at]),
-                    _ => may_pair(limits, &books[0][at], row),
-                };
-                let possible: Vec<usize> = events.of(kinds[other]).map(position).filter(suits).collect();
-                let listed = positions(&open["candidates"]);
-                let count = |rows: &[usize]| families(rows.iter().map(|&at| &books[other][at])).len();
-                prop_assert!(listed.iter().all(|at| possible.contains(at)));
-                prop_assert_eq!([listed.len(), count(&listed)], [count(&possible).min(5); 2]);
-            }
-        }
+        check(&books, limits, &Job::new(&books, &pair_keys(limits)).events(toy_bytes));
     }
 }
 

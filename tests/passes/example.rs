@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::books::Events;
+use crate::models::books::Events;
 
 fn reconcile(pair: &str) -> Events {
     let config = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/provider-payouts/tieout.yaml");

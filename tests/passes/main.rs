@@ -2,7 +2,9 @@
 
 mod amount_date;
 mod any_passes;
-mod books;
 mod example;
+#[path = "../models/mod.rs"]
+mod models;
 mod names;
+mod random;
 mod subset_sum;

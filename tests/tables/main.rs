@@ -3,6 +3,8 @@
 mod columns;
 mod command;
 mod model;
+#[path = "../models/mod.rs"]
+mod models;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,18 +1,17 @@
-//! Small random books, and a way to reconcile them through the library.
+//! Small books, and a way to reconcile them through the library.
 
 use std::fmt::Write;
 use std::fs;
 
-use proptest::prelude::*;
-use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use serde_json::Value;
 use tempfile::TempDir;
 use tieout::config::Config;
 use tieout::matching::Books;
 use tieout::matching::plan::ResultMode;
 use tieout::report::Format;
-use tieout::spill::{Resources, Usage, Workspace};
+use tieout::spill::{Usage, Workspace};
+
+use super::resources;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Row {
@@ -26,6 +25,10 @@ pub struct Row {
 impl Row {
     pub fn named(day: i64, amount: i64, name: &str) -> Row {
         Row { day, amount, name: name.to_owned(), ..Row::default() }
+    }
+
+    pub fn date(&self) -> jiff::civil::Date {
+        jiff::civil::date(2025, 1, 1) + jiff::Span::new().days(self.day)
     }
 }
 
@@ -63,32 +66,6 @@ pub fn agree(one: &str, other: &str) -> bool {
     one == other || one.is_empty() || other.is_empty()
 }
 
-pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() }
-}
-
-pub fn limits() -> impl Strategy<Value = Limits> {
-    let window_days = select(vec![None, Some(0), Some(1), Some(3)]);
-    let tolerance = select(vec![(0, 0), (0, 0), (0, 0), (1, 0), (4, 0), (0, 10), (2, 30), (0, 100)]);
-    (window_days, tolerance).prop_map(|(window_days, (minor, percent))| Limits { window_days, minor, percent })
-}
-
-/// Books for several sources. They draw on few values, how few varying, so that rows compete for partners.
-pub fn books(sources: usize, rows: std::ops::Range<usize>) -> impl Strategy<Value = Vec<Vec<Row>>> {
-    const WORDS: [&str; 10] = ["Smith", "SMYTH", "Schmidt", "ltd", "Robert", "Rupert", "acme", "42", "Lee", "x"];
-    const CURRENCIES: [&str; 4] = ["EUR", "", "EUR", "USD"];
-    const REFERENCES: [&str; 6] = ["", "A", "", "B", "C", "D"];
-    let variety = (select(vec![1i64, 4, 30]), select(vec![1i64, 4, 28]), 1..=10usize, 1..=4usize, 1..=6usize);
-    variety.prop_flat_map(move |(amounts, days, words, currencies, references)| {
-        let name = prop::collection::vec(select(&WORDS[..words]), 0..5).prop_map(|words| words.join(" "));
-        let (currency, reference) = (select(&CURRENCIES[..currencies]), select(&REFERENCES[..references]));
-        let row = (1..=days, -amounts / 3..amounts, currency, reference, name).prop_map(
-            |(day, amount, currency, reference, name)| Row { day, amount, currency, reference: reference.into(), name },
-        );
-        prop::collection::vec(prop::collection::vec(row, rows.clone()), sources)
-    })
-}
-
 /// Files for the sources `s0`, `s1` and so on, and a pair of the first against the others.
 pub struct Job {
     folder: TempDir,
@@ -98,31 +75,39 @@ pub struct Job {
 impl Job {
     /// `pair_keys` is the rest of the pair, in flow style.
     pub fn new(books: &[Vec<Row>], pair_keys: &str) -> Job {
-        let folder = TempDir::new().unwrap();
-        let mut yaml = String::from("version: 1\nsources:\n");
-        for (at, rows) in books.iter().enumerate() {
+        let file = |rows: &Vec<Row>| {
             let mut csv = String::from("date,amount,currency,ref,name\n");
-            for Row { day, amount, currency, reference, name } in rows {
-                let date = jiff::civil::date(2025, 1, 1) + jiff::Span::new().days(*day);
-                let (sign, size) = (if *amount < 0 { "-" } else { "" }, amount.unsigned_abs());
+            for row @ Row { amount, currency, reference, name, .. } in rows {
+                let (date, sign, size) = (row.date(), if *amount < 0 { "-" } else { "" }, amount.unsigned_abs());
                 writeln!(csv, "{date},{sign}{}.{:02},{currency},{reference},{name}", size / 100, size % 100).unwrap();
             }
-            fs::write(folder.path().join(format!("s{at}.csv")), csv).unwrap();
-            let columns = "date_col: date, amount_col: amount, currency_col: currency, ref_col: ref, name_col: name";
-            let parser = format!("{{{columns}, date_layout: '2006-01-02', skip_raw: true}}");
+            (csv.into_bytes(), "amount_col: amount, currency_col: currency, date_layout: '2006-01-02'".to_owned())
+        };
+        Job::of_files(books.iter().map(file).collect(), pair_keys)
+    }
+
+    /// Each file has the columns `date`, `ref` and `name`, and comes with the rest of its parser, in flow style.
+    pub fn of_files(files: Vec<(Vec<u8>, String)>, pair_keys: &str) -> Job {
+        let folder = TempDir::new().unwrap();
+        let mut yaml = String::from("version: 1\nsources:\n");
+        for (at, (bytes, parser_keys)) in files.iter().enumerate() {
+            fs::write(folder.path().join(format!("s{at}.csv")), bytes).unwrap();
+            let parser = format!("{{date_col: date, ref_col: ref, name_col: name, skip_raw: true, {parser_keys}}}");
             writeln!(yaml, "  s{at}: {{file_pattern: s{at}.csv, parser: {parser}}}").unwrap();
         }
-        let rights: Vec<_> = (1..books.len()).map(|at| format!("s{at}")).collect();
+        let rights: Vec<_> = (1..files.len()).map(|at| format!("s{at}")).collect();
         writeln!(yaml, "pairs:\n  main: {{left: s0, rights: [{}], {pair_keys}}}", rights.join(", ")).unwrap();
         Job { folder, yaml }
     }
 
+    pub fn config(&self) -> Config {
+        Config::parse(&self.yaml, self.folder.path()).unwrap()
+    }
+
     /// The result as NDJSON, less the line that describes the run itself.
     pub fn write(&self, toy_bytes: Option<usize>, threads: usize) -> (String, Usage) {
-        let plan = Config::parse(&self.yaml, self.folder.path()).unwrap().pair(None).unwrap();
-        let resources =
-            Resources { toy_bytes, threads: Some(threads), max_memory_mb: Some(1024), ..Default::default() };
-        let workspace = Workspace::new(&resources).unwrap();
+        let plan = self.config().pair(None).unwrap();
+        let workspace = Workspace::new(&resources(threads, toy_bytes)).unwrap();
         let mut out = Vec::new();
         let books = Books::open(&plan, &workspace).unwrap();
         books.reconcile(ResultMode::All).unwrap().write(Format::Ndjson, &mut out).unwrap();

@@ -1,0 +1,33 @@
+//! Small random books, and limits to reconcile them under.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+use crate::models::books::{Limits, Row};
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+pub fn limits() -> impl Strategy<Value = Limits> {
+    let window_days = select(vec![None, Some(0), Some(1), Some(3)]);
+    let tolerance = select(vec![(0, 0), (0, 0), (0, 0), (1, 0), (4, 0), (0, 10), (2, 30), (0, 100)]);
+    (window_days, tolerance).prop_map(|(window_days, (minor, percent))| Limits { window_days, minor, percent })
+}
+
+/// Books for several sources. They draw on few values, how few varying, so that rows compete for partners.
+pub fn books(sources: usize, rows: std::ops::Range<usize>) -> impl Strategy<Value = Vec<Vec<Row>>> {
+    const WORDS: [&str; 10] = ["Smith", "SMYTH", "Schmidt", "ltd", "Robert", "Rupert", "acme", "42", "Lee", "x"];
+    const CURRENCIES: [&str; 4] = ["EUR", "", "EUR", "USD"];
+    const REFERENCES: [&str; 6] = ["", "A", "", "B", "C", "D"];
+    let variety = (select(vec![1i64, 4, 30]), select(vec![1i64, 4, 28]), 1..=10usize, 1..=4usize, 1..=6usize);
+    variety.prop_flat_map(move |(amounts, days, words, currencies, references)| {
+        let name = prop::collection::vec(select(&WORDS[..words]), 0..5).prop_map(|words| words.join(" "));
+        let (currency, reference) = (select(&CURRENCIES[..currencies]), select(&REFERENCES[..references]));
+        let row = (1..=days, -amounts / 3..amounts, currency, reference, name).prop_map(
+            |(day, amount, currency, reference, name)| Row { day, amount, currency, reference: reference.into(), name },
+        );
+        prop::collection::vec(prop::collection::vec(row, rows.clone()), sources)
+    })
+}
