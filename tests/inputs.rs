@@ -99,3 +99,17 @@ fn a_control_total_covers_rejected_rows_and_one_currency() {
         folder.run("parse --source bank --file a.csv --rejects rejects.csv").exits(exit);
     }
 }
+
+#[test]
+fn arithmetic_keeps_the_currency_and_scale_of_an_iso_code() {
+    let parse = |extra: &str| {
+        let folder = Folder::new();
+        let pipeline = "bank.csv\n    normalization: {amount: [{op: mul, args: [amount, -1]}]}";
+        let rows = "2026-03-02,12.00 JPY,R1,JPY\n2026-03-02,BHD 1.005,R2,EUR\n2026-03-02,3,R3,\n";
+        folder.write("tieout.yaml", config(extra).replace("bank.csv", pipeline));
+        folder.write("bank.csv", format!("{HEADER}{rows}")).run("parse --source bank --format json")
+    };
+    assert_eq!(field(parse(""), "amount"), [-12, -1005, -300]);
+    assert_eq!(field(parse(""), "currency")[..2], ["JPY", "BHD"]);
+    parse(", currency_col: name").says(&["bank.csv:3", "is in BHD, but the row's currency is \"EUR\""]);
+}

@@ -203,8 +203,12 @@ impl Rules {
 
         let is_filtered_early = self.job == JobKind::Table && self.filter.removes(cells, scratch);
         self.normalizer.apply(cells, scratch);
-        if is_filtered_early || (self.job == JobKind::Pair && self.filter.removes(cells, scratch) && self.can_filter())
-        {
+        let is_filtered_late = self.job == JobKind::Pair && self.filter.removes(cells, scratch) && self.can_filter();
+        // Filters see the bare number, and a table job compares it.
+        if self.job == JobKind::Pair {
+            self.normalizer.restore_codes(cells, scratch);
+        }
+        if is_filtered_early || is_filtered_late {
             self.normalizer.failures.clear();
             return Ok(Fate::Filtered);
         }

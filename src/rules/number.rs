@@ -27,8 +27,8 @@ pub(super) struct Number {
     scale: u32,
     /// It comes from a quotient that filled all the digits, so its last ones are not exact.
     pub is_rounded: bool,
-    /// The ISO code that stood in its cell.
-    currency: Option<Currency>,
+    /// The ISO code that stood in its cell, or in those that it was computed from.
+    pub currency: Option<Currency>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,8 +106,8 @@ impl Number {
     #[inline(always)]
     pub fn apply(self, operator: Operator, other: Number) -> Result<Number, Fault> {
         let currency = match (operator, self.currency, other.currency) {
-            // A rate may well turn one currency into another.
-            (Operator::Multiply | Operator::Divide, ..) => None,
+            // A ratio of amounts, or an amount at a rate that names another currency, is in neither.
+            (Operator::Divide, _, Some(_)) | (Operator::Multiply, Some(_), Some(_)) => None,
             (_, Some(left), Some(right)) if left != right => return Err(Fault::MixedCurrencies),
             (_, left, right) => left.or(right),
         };

@@ -13,7 +13,8 @@ pub enum CellKind {
     Text,
     /// No value. The text is empty.
     Null,
-    /// A number as JSON writes it (`-1234.5`, `1e3`), whatever the source's marks are.
+    /// A number as JSON writes it (`-1234.5`, `1e3`), whatever the source's marks are. In a transaction source, a
+    /// computed one may end in an ISO code.
     Number,
     /// `true` or `false`.
     Boolean,

@@ -97,6 +97,24 @@ fn dates_are_read_and_written_by_pattern() {
 }
 
 #[test]
+fn a_computed_amount_keeps_its_iso_code() {
+    for (steps, row, expected) in [
+        ("{op: sub, args: [a, b]}", "1.200|200 jpy", "1000.0 JPY"),
+        ("{op: mul, args: [a, b]}", "3|BHD 1,005", "3.015 BHD"),
+        ("{op: div, args: [a, b]}, {op: trim}, {op: round}, {op: lower}", "7 JPY|2", "4.0 JPY"),
+        ("{op: add, args: [a, 0]}, {op: trim}, {op: add, args: [b]}", "7 JPY|2 EUR", "7.0 is summed with"),
+        ("{op: add, args: [a, b]}, {op: concat, args: [' due']}", "7 JPY|2", "9.0 due"),
+        ("{op: div, args: [a, b]}", "7 JPY|2 JPY", "3.5"),
+        ("{op: mul, args: [a, b]}", "7 JPY|2 EUR", "14.0"),
+    ] {
+        assert_eq!(result_in(german(), steps, row).trim_end_matches(" an amount in another currency"), expected);
+    }
+    let filtered =
+        "{normalization: {a: [{op: mul, args: [a, 2]}]}, row_filters: {rules: [{column: a, op: equals, value: 4.0}]}}";
+    assert_eq!(apply(&mut compile(filtered, "a", pair()).unwrap(), "2 EUR", 1), "Filtered");
+}
+
+#[test]
 fn a_transaction_source_reads_operands_as_amounts_and_gets_a_number() {
     assert_eq!(result_in(german(), "{op: add, args: [a, b]}, {op: mul, args: [0.5]}", "1.234,50 €|(4,50)"), "615.0");
     assert_eq!(result_in(german(), "{op: coalesce, args: [a, 1.234]}, {op: add, args: [b]}", "|1"), "2.234");

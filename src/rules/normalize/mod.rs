@@ -10,11 +10,11 @@ use bumpalo::Bump;
 use compile::Binder;
 pub(super) use compile::{check, sure_columns};
 pub use settings::{Normalization, Op, PipelineStep};
-use step::{Argument, Runner, Step};
+use step::{Argument, Carried, Runner, Step};
 
 use super::engine::{JobKind, RuleContext};
 use crate::error::{Error, ErrorKind, Result, quoted};
-use crate::value::{Cell, Columns};
+use crate::value::{Cell, Columns, Currency};
 
 /// What a job needs to know about a pipeline.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,6 +57,8 @@ pub(super) struct Normalizer {
     replaced: Vec<usize>,
     /// Those of the last row.
     pub failures: Vec<FailedStep>,
+    /// The last row's columns that were computed from amounts with an ISO code.
+    currencies: Vec<(usize, Currency)>,
 }
 
 impl Normalizer {
@@ -89,7 +91,15 @@ impl Normalizer {
         let runner = Runner { cleanup: cleanup.clone(), amounts, buffer: Vec::new() };
         let original_count = originals.names().len();
         let replaced = infos.iter().map(|info| info.column).filter(|&column| column < original_count).collect();
-        Ok(Normalizer { infos, programs, runner, original_count, replaced, failures: Vec::new() })
+        Ok(Normalizer {
+            infos,
+            programs,
+            runner,
+            original_count,
+            replaced,
+            failures: Vec::new(),
+            currencies: Vec::new(),
+        })
     }
 
     pub fn infos(&self) -> &[PipelineInfo] {
@@ -103,13 +113,26 @@ impl Normalizer {
         }
     }
 
+    /// Gives each computed amount of the last row its ISO code back, which sets a transaction's currency and scale.
+    #[inline]
+    pub fn restore_codes<'a>(&mut self, cells: &mut [Cell<'a>], scratch: &'a Bump) {
+        for &(column, currency) in &self.currencies {
+            cells[column] = self.runner.with_code(cells[column], currency, scratch);
+        }
+    }
+
     fn run_all<'a>(&mut self, cells: &mut [Cell<'a>], scratch: &'a Bump) {
+        self.currencies.clear();
         // A result that replaces a column must wait, since later pipelines may read the original.
         let waiting = scratch.alloc_slice_fill_copy(self.replaced.len(), Cell::NULL);
         let mut slots = waiting.iter_mut();
         for (&PipelineInfo { column, .. }, (input, steps)) in self.infos.iter().zip(&self.programs) {
-            let result = match self.runner.run(input, steps, cells, scratch) {
-                Ok(result) => result,
+            let mut carried = Carried::default();
+            let result = match self.runner.run(input, steps, &mut carried, cells, scratch) {
+                Ok(result) => {
+                    self.currencies.extend(carried.currency.map(|currency| (column, currency)));
+                    result
+                }
                 Err(failure) => {
                     let input = failure.cell.text.to_owned();
                     self.failures.push(FailedStep { column, input, cause: failure.cause });

@@ -6,7 +6,7 @@ use bumpalo::Bump;
 use crate::rules::cleanup::{self, Cleanup};
 use crate::rules::number::{self, Number, Operator, rewritten};
 use crate::rules::scalar::Scalar;
-use crate::value::{AmountFormat, Cell, CellKind, DatePattern};
+use crate::value::{AmountFormat, Cell, CellKind, Currency, DatePattern};
 
 #[derive(Clone, Debug)]
 pub(super) enum Step {
@@ -82,6 +82,13 @@ fn failure(cell: Cell<'_>, cause: impl ToString) -> Box<Failure<'_>> {
     Box::new(Failure { cell, cause: cause.to_string() })
 }
 
+/// What a number's text does not say, remembered across the text steps after it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Carried {
+    is_rounded: bool,
+    pub currency: Option<Currency>,
+}
+
 /// Runs pipelines.
 #[derive(Clone, Debug)]
 pub(super) struct Runner {
@@ -98,10 +105,11 @@ impl Runner {
         &mut self,
         input: &Argument,
         steps: &[Step],
+        carried: &mut Carried,
         cells: &[Cell<'a>],
         scratch: &'a Bump,
     ) -> Result<Cell<'a>, Box<Failure<'a>>> {
-        let (mut cell, mut is_rounded) = (self.argument(input, cells, scratch), false);
+        let mut cell = self.argument(input, cells, scratch);
         for step in steps {
             cell = match step {
                 Step::Concat(parts) => self.concat(cell, parts, cells, scratch),
@@ -111,9 +119,7 @@ impl Runner {
                 }
                 Step::Coalesce(_) => continue,
                 _ if cell.text.is_empty() => continue,
-                Step::Arithmetic(calculations) => {
-                    self.calculate(cell, calculations, &mut is_rounded, cells, scratch)?
-                }
+                Step::Arithmetic(calculations) => self.calculate(cell, calculations, carried, cells, scratch)?,
                 Step::Map(codes) => match codes.get(self.cleanup.clean(cell, scratch)) {
                     Some(replacement) => replacement.cell(scratch),
                     None => continue,
@@ -161,18 +167,17 @@ impl Runner {
         Cell { text, kind }
     }
 
-    /// `is_rounded` remembers an inexact quotient across the text steps between two runs of arithmetic.
     #[inline(always)]
     fn calculate<'a>(
         &self,
         input: Cell<'a>,
         calculations: &[Calculation],
-        is_rounded: &mut bool,
+        carried: &mut Carried,
         cells: &[Cell<'a>],
         scratch: &'a Bump,
     ) -> Result<Cell<'a>, Box<Failure<'a>>> {
         let mut number = self.number(input)?;
-        number.is_rounded = *is_rounded;
+        (number.is_rounded, number.currency) = (carried.is_rounded, number.currency.or(carried.currency));
         for calculation in calculations {
             let result = match *calculation {
                 Calculation::Round { places } => number.round(places),
@@ -184,7 +189,7 @@ impl Runner {
             };
             number = result.map_err(|cause| failure(input, cause))?;
         }
-        *is_rounded = number.is_rounded;
+        *carried = Carried { is_rounded: number.is_rounded, currency: number.currency };
         Ok(Cell { text: number.write(scratch), kind: CellKind::Number })
     }
 
@@ -204,6 +209,16 @@ impl Runner {
         self.buffer.clear();
         dates.writer.write(date, &mut self.buffer);
         Ok(Cell::text(self.buffered(scratch)))
+    }
+
+    /// `cell` with the code behind it, if it is an amount that has none.
+    pub fn with_code<'a>(&mut self, cell: Cell<'a>, currency: Currency, scratch: &'a Bump) -> Cell<'a> {
+        if !self.amounts.unwrap_or_default().read(cell).is_ok_and(|amount| amount.currency().is_none()) {
+            return cell;
+        }
+        self.buffer.clear();
+        [cell.text, " ", currency.code()].iter().for_each(|part| self.buffer.extend_from_slice(part.as_bytes()));
+        Cell { text: self.buffered(scratch), kind: cell.kind }
     }
 
     fn buffered<'a>(&self, scratch: &'a Bump) -> &'a str {
