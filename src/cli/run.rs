@@ -8,15 +8,17 @@ use tieout::source::{Files, glob};
 use tieout::spill::Workspace;
 use tieout::table::plan::TablePlan;
 use tieout::table::{TableHeading, Tables};
-use tieout::{Error, ErrorKind, Result};
+use tieout::{Error, ErrorKind, Format, Result};
 
 use super::output::Output;
 use super::progress::ProgressArgs;
+use super::reconcile::format_among;
 use super::resources::ResourceArgs;
 use super::{Failure, Globals, Outcome, terminal};
 
 const DIFFERENCES_EXIT_CODE: u8 = 1;
 pub const ERROR_EXIT_CODE: u8 = 2;
+const FORMATS: [Format; 5] = [Format::Json, Format::Ndjson, Format::Csv, Format::Html, Format::Xlsx];
 
 /// Compare two keyed tables, cell by cell
 #[derive(clap::Args)]
@@ -33,31 +35,12 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// The report's format [default: by the extension of --out, else json]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = format_among(&FORMATS))]
     format: Option<Format>,
     #[command(flatten)]
     resources: ResourceArgs,
     #[command(flatten)]
     progress: ProgressArgs,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Json,
-    Ndjson,
-    Csv,
-    Html,
-    Xlsx,
-}
-
-impl Format {
-    fn name(self) -> &'static str {
-        ["json", "ndjson", "csv", "html", "xlsx"][self as usize]
-    }
-
-    fn from_extension(path: &Path) -> Option<Format> {
-        clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok()
-    }
 }
 
 /// Where the report goes, and in which format.
@@ -125,6 +108,7 @@ fn compare(
         Format::Csv => report.write_csv(output),
         Format::Html => report.write_html(output),
         Format::Xlsx => report.write_xlsx(output),
+        Format::JsonStream | Format::Table => unreachable!("neither `FORMATS` nor an extension names these"),
     };
     // If the reader has seen enough, the verdict stands all the same.
     written.or_else(|error| if error.kind() == ErrorKind::ClosedPipe { Ok(()) } else { Err(error) })?;
