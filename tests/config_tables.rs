@@ -88,7 +88,6 @@ fn a_wrong_key_is_refused_once_by_its_path() {
         ("csv: {delimiter: '||'}", "csv.delimiter:"),
         ("sides: {target: {csv: {delimiter: '||'}}}", "sides.target.csv.delimiter:"),
         ("standardize: {a: [shout]}", "standardize:"),
-        ("standardize: {a: uppercase}\nsides: {target: {standardize: {a: email}}}", "sides.target.standardize: \"a\""),
         ("tolerance: {net: 1e999}", "tolerance.net: expected a number"),
         ("normalization: {a: []}", "normalization"),
         (

@@ -8,6 +8,7 @@
 
 mod document;
 mod index;
+mod limits;
 mod node;
 mod pair;
 mod pairs;

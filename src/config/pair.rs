@@ -5,45 +5,40 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::pass::{Pass, WrittenLimits};
+use super::limits::with_limit_keys;
+use super::pass::Pass;
 use super::problems::Place;
-use super::scalars::{Limit, filled, word};
+use super::scalars::{filled, word};
 use crate::error::{choices, quoted};
 use crate::matching::plan::{self, GroupBy, Limits, Method, NameSettings, PairAsWritten, ResultMode, SourcePlan};
 
 const NAME_THRESHOLD_DEFAULT: f64 = 0.5;
 
-/// One source against its counterparts.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Pair {
-    /// The source that is streamed.
-    left: String,
-    /// The source that is indexed. Give this or `rights`.
-    #[serde(default, deserialize_with = "filled")]
-    right: Option<String>,
-    /// Several counterparts. Each in turn is offered the left rows that are still free.
-    rights: Option<Vec<String>>,
-    /// How many calendar days two dates may be apart, such as `3d`. Without it, dates are not compared.
-    #[serde(default, deserialize_with = "filled")]
-    #[schemars(regex(pattern = "^([0-9]+[dD])?$"))]
-    date_window: Option<String>,
-    /// How many minor units two amounts may be apart. The default is 0.
-    amount_tolerance_minor: Option<u64>,
-    /// The same in per cent of the left amount, up to 100. The wider of the two tolerances counts.
-    amount_tolerance_pct: Option<Limit>,
-    /// `tokens` adds a pass by names after the pass by reference. It cannot stand beside `passes`.
-    #[serde(default, deserialize_with = "word")]
-    name_mode: Option<NameMode>,
-    /// Names match when the share of words in common is above this. 0 is the default, 0.5.
-    #[schemars(range(min = 0, max = 1))]
-    name_match_threshold: Option<f64>,
-    /// Which events the result lists. The default is `all`.
-    #[serde(default, deserialize_with = "word")]
-    result_mode: Option<ResultMode>,
-    /// The passes, in the order in which they run. The default is `reference_one_to_one` alone.
-    #[schemars(length(min = 1))]
-    passes: Option<Vec<Pass>>,
+with_limit_keys! {
+    /// One source against its counterparts.
+    #[derive(Debug, Deserialize, JsonSchema)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Pair {
+        /// The source that is streamed.
+        left: String,
+        /// The source that is indexed. Give this or `rights`.
+        #[serde(default, deserialize_with = "filled")]
+        right: Option<String>,
+        /// Several counterparts. Each in turn is offered the left rows that are still free.
+        rights: Option<Vec<String>>,
+        /// `tokens` adds a pass by names after the pass by reference. It cannot stand beside `passes`.
+        #[serde(default, deserialize_with = "word")]
+        name_mode: Option<NameMode>,
+        /// Names match when the share of words in common is above this. 0 is the default, 0.5.
+        #[schemars(range(min = 0, max = 1))]
+        name_match_threshold: Option<f64>,
+        /// Which events the result lists. The default is `all`.
+        #[serde(default, deserialize_with = "word")]
+        result_mode: Option<ResultMode>,
+        /// The passes, in the order in which they run. The default is `reference_one_to_one` alone.
+        #[schemars(length(min = 1))]
+        passes: Option<Vec<Pass>>,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -126,12 +121,7 @@ impl Pair {
     }
 
     fn compile_passes(&self, place: &mut Place<'_>) -> Vec<plan::Pass> {
-        let written = WrittenLimits {
-            date_window: self.date_window.as_deref(),
-            tolerance_minor: self.amount_tolerance_minor,
-            tolerance_pct: self.amount_tolerance_pct,
-        };
-        let limits = written.over(Limits::default(), place);
+        let limits = self.limits().over(Limits::default(), place);
         let threshold = self.name_match_threshold.filter(|value| *value != 0.0).unwrap_or(NAME_THRESHOLD_DEFAULT);
         place.refuse_if(!(0.0..1.0).contains(&threshold), "name_match_threshold", "must be above 0 and below 1");
 

@@ -6,101 +6,80 @@ use serde::Deserialize;
 
 use super::problems::Place;
 use super::scalars::{OneOrMany, filled, word};
-use super::shape::{self, Format, Shape};
+use super::shape::with_shape_keys;
 use crate::matching::plan::DuplicatePolicy;
 use crate::rules::Extractor;
 use crate::rules::financial::{FinancialSettings, Financials};
 use crate::rules::transaction::{AmountColumns, SignColumn, TransactionSettings};
-use crate::source::FileSettings;
 use crate::value::{DateFormat, Zone};
 
-/// How a file's rows are read as transactions. Column names match in any case.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(extend("required" = ["date_col", "date_layout"]), transform = allow_positions)]
-pub(super) struct Parser {
-    /// The column of the date.
-    #[serde(deserialize_with = "filled")]
-    date_col: Option<String>,
-    /// A Go layout such as `2006-01-02`, a pattern such as `%d/%m/%Y`, or a list of them to try in order.
-    date_layout: Option<OneOrMany>,
-    /// The IANA time zone in which dates are counted and printed. The default is the config's `timezone`.
-    #[serde(deserialize_with = "filled")]
-    tz: Option<String>,
+with_shape_keys! {
+    /// How a file's rows are read as transactions. Column names match in any case.
+    #[derive(Debug, Default, Deserialize, JsonSchema)]
+    #[serde(default, deny_unknown_fields)]
+    #[schemars(extend("required" = ["date_col", "date_layout"]), transform = allow_positions)]
+    pub(super) struct Parser {
+        /// The column of the date.
+        #[serde(deserialize_with = "filled")]
+        date_col: Option<String>,
+        /// A Go layout such as `2006-01-02`, a pattern such as `%d/%m/%Y`, or a list of them to try in order.
+        date_layout: Option<OneOrMany>,
+        /// The IANA time zone in which dates are counted and printed. The default is the config's `timezone`.
+        #[serde(deserialize_with = "filled")]
+        tz: Option<String>,
 
-    /// The column of the signed amount. Give this, or `debit_col` and `credit_col`.
-    #[serde(deserialize_with = "filled")]
-    amount_col: Option<String>,
-    /// The column of money out. The amount is credit minus debit, and a blank is 0.
-    #[serde(deserialize_with = "filled")]
-    debit_col: Option<String>,
-    /// The column of money in.
-    #[serde(deserialize_with = "filled")]
-    credit_col: Option<String>,
-    /// Whether debits are written negative. Unset, a column of mostly negative debits is an error.
-    debit_is_signed: Option<bool>,
-    /// The column that gives the amount's direction, by `sign_values`.
-    #[serde(deserialize_with = "filled")]
-    sign_col: Option<String>,
-    sign_values: Option<SignValues>,
-    /// Turn every sign round, for books kept from the other side.
-    invert_sign: Option<bool>,
-    /// The decimal mark. The default is `.`, or `,` where `thousands` is `.`.
-    decimal: Option<String>,
-    /// The mark between groups of digits. The default is none.
-    thousands: Option<String>,
-    /// Minor units in one unit as written. By default it follows the row's currency, and is 100 without one.
-    #[schemars(range(min = 1))]
-    multiplier: Option<i64>,
+        /// The column of the signed amount. Give this, or `debit_col` and `credit_col`.
+        #[serde(deserialize_with = "filled")]
+        amount_col: Option<String>,
+        /// The column of money out. The amount is credit minus debit, and a blank is 0.
+        #[serde(deserialize_with = "filled")]
+        debit_col: Option<String>,
+        /// The column of money in.
+        #[serde(deserialize_with = "filled")]
+        credit_col: Option<String>,
+        /// Whether debits are written negative. Unset, a column of mostly negative debits is an error.
+        debit_is_signed: Option<bool>,
+        /// The column that gives the amount's direction, by `sign_values`.
+        #[serde(deserialize_with = "filled")]
+        sign_col: Option<String>,
+        sign_values: Option<SignValues>,
+        /// Turn every sign round, for books kept from the other side.
+        invert_sign: Option<bool>,
+        /// Minor units in one unit as written. By default it follows the row's currency, and is 100 without one.
+        #[schemars(range(min = 1))]
+        multiplier: Option<i64>,
 
-    /// The column of the ISO 4217 code.
-    #[serde(deserialize_with = "filled")]
-    currency_col: Option<String>,
-    /// The column of the payee or description.
-    #[serde(deserialize_with = "filled")]
-    name_col: Option<String>,
-    /// The column of the reference.
-    #[serde(deserialize_with = "filled")]
-    ref_col: Option<String>,
-    /// A regular expression whose first group, or whole match, within `ref_col` is the reference.
-    #[serde(deserialize_with = "filled")]
-    ref_pattern: Option<String>,
-    /// The column by which duplicates are found. The default is the reference.
-    #[serde(deserialize_with = "filled")]
-    group_col: Option<String>,
-    financials: Option<FinancialSettings>,
+        /// The column of the ISO 4217 code.
+        #[serde(deserialize_with = "filled")]
+        currency_col: Option<String>,
+        /// The column of the payee or description.
+        #[serde(deserialize_with = "filled")]
+        name_col: Option<String>,
+        /// The column of the reference.
+        #[serde(deserialize_with = "filled")]
+        ref_col: Option<String>,
+        /// A regular expression whose first group, or whole match, within `ref_col` is the reference.
+        #[serde(deserialize_with = "filled")]
+        ref_pattern: Option<String>,
+        /// The column by which duplicates are found. The default is the reference.
+        #[serde(deserialize_with = "filled")]
+        group_col: Option<String>,
+        financials: Option<FinancialSettings>,
 
-    /// The default is `auto`.
-    #[serde(rename = "type", deserialize_with = "word")]
-    format: Option<Format>,
-    /// One ASCII character, or `\t`. By default it is found with the header.
-    delimiter: Option<String>,
-    /// Lines above the header. By default the header is found.
-    skip_rows: Option<usize>,
-    /// With `false`, columns are positions from 1.
-    header: Option<bool>,
-    /// A WHATWG label, such as `windows-1252`. The default is UTF-8.
-    #[serde(deserialize_with = "filled")]
-    encoding: Option<String>,
-    /// A workbook's sheet. The default is the first.
-    #[serde(deserialize_with = "filled")]
-    sheet: Option<String>,
-    /// The data ends at the first row whose first non-empty cell starts with this.
-    #[serde(deserialize_with = "filled")]
-    footer_starts: Option<String>,
-    /// The amount in the row that `footer_starts` finds must equal the sum of the rows.
-    pub control_total: Option<bool>,
+        /// The amount in the row that `footer_starts` finds must equal the sum of the rows.
+        pub control_total: Option<bool>,
 
-    /// What becomes of rows that share a group key. The default is `flag`.
-    #[serde(deserialize_with = "word")]
-    pub duplicate_policy: Option<DuplicatePolicy>,
-    /// Downloads overlap: a transaction counts as often as the one file that holds it most often.
-    pub files_overlap: Option<bool>,
-    /// The default is `error`.
-    #[serde(deserialize_with = "word")]
-    pub on_bad_row: Option<OnBadRow>,
-    /// Leave the row's cells out of the result.
-    pub skip_raw: Option<bool>,
+        /// What becomes of rows that share a group key. The default is `flag`.
+        #[serde(deserialize_with = "word")]
+        pub duplicate_policy: Option<DuplicatePolicy>,
+        /// Downloads overlap: a transaction counts as often as the one file that holds it most often.
+        pub files_overlap: Option<bool>,
+        /// The default is `error`.
+        #[serde(deserialize_with = "word")]
+        pub on_bad_row: Option<OnBadRow>,
+        /// Leave the row's cells out of the result.
+        pub skip_raw: Option<bool>,
+    }
 }
 
 /// What `sign_col` may hold, in any case. Any other value is an error.
@@ -130,19 +109,6 @@ fn allow_positions(schema: &mut Schema) {
 }
 
 impl Parser {
-    pub fn file_settings(&self, place: &mut Place<'_>) -> FileSettings {
-        let shape = Shape {
-            format: self.format,
-            delimiter: self.delimiter.as_deref(),
-            skip_rows: self.skip_rows,
-            header: self.header,
-            encoding: self.encoding.as_deref(),
-            sheet: self.sheet.as_deref(),
-            footer_starts: self.footer_starts.as_deref(),
-        };
-        shape.compile(place)
-    }
-
     /// Every part is checked before any that failed ends the work.
     pub fn transaction(&self, default_zone: Option<&Zone>, place: &mut Place<'_>) -> Option<TransactionSettings> {
         self.check_companions(place);
@@ -150,7 +116,7 @@ impl Parser {
         let date_col = place.require("date_col", self.date_col.clone());
         let date_format = self.date_format(default_zone, place);
         let amount = self.amount_columns(place);
-        let amount_format = shape::amounts(self.decimal.as_deref(), self.thousands.as_deref(), place);
+        let amount_format = self.shape().amounts(place);
         let sign = self.sign_col.clone().zip(self.sign_values.clone()).and_then(|(column, values)| {
             place.take("sign_values", SignColumn::new(column, values.negative, values.positive))
         });

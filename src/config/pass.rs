@@ -1,47 +1,37 @@
-//! One entry of a pair's `passes`, and the limits that a pass shares with its pair.
+//! One entry of a pair's `passes`.
 
-use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::limits::with_limit_keys;
 use super::problems::Place;
-use super::scalars::{Limit, filled, word};
-use crate::error::quoted;
+use super::scalars::word;
 use crate::matching::plan::{self, GroupBy, Limits, Method, NameSettings, SubsetSettings};
 use crate::rules::phonetic::Codec;
-use crate::{Error, Result};
 
-const PERCENT_DECIMALS_MAX: u32 = 6;
-
-/// One way to pair the rows that are still free.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Pass {
-    #[serde(rename = "type")]
-    kind: PassType,
-    /// Replaces the pair's `date_window` for this pass.
-    #[serde(default, deserialize_with = "filled")]
-    #[schemars(regex(pattern = "^([0-9]+[dD])?$"))]
-    date_window: Option<String>,
-    /// Replaces the pair's `amount_tolerance_minor` for this pass.
-    amount_tolerance_minor: Option<u64>,
-    /// Replaces the pair's `amount_tolerance_pct` for this pass.
-    amount_tolerance_pct: Option<Limit>,
-    /// For `one_to_many`, `many_to_one` and `many_to_many`: what the rows of a group share. The default is `reference`.
-    #[serde(default, deserialize_with = "word")]
-    group_by: Option<GroupBy>,
-    /// For `name_tokens_one_to_one`: words also count as equal when they sound alike.
-    phonetic: Option<Codec>,
-    /// For `subset_sum`: a row with more candidates is skipped. 0 is the default, 24.
-    max_candidates: Option<usize>,
-    /// For `subset_sum`: the most rows in one sum. 0 is the default, 8.
-    max_subset_size: Option<usize>,
-    /// For `subset_sum`: how many further sums an ambiguous row lists. 0 is the default, 3.
-    max_alternatives: Option<usize>,
-    /// For `subset_sum`: scales the steps allowed for one row; the clock plays no part. 0 is the default, 50.
-    timeout_ms: Option<u64>,
-    /// For `subset_sum`: which right rows are candidates.
-    candidate_filters: Option<CandidateFilters>,
+with_limit_keys! {
+    /// One way to pair the rows that are still free. Each limit that it sets replaces the pair's.
+    #[derive(Debug, Deserialize, JsonSchema)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Pass {
+        #[serde(rename = "type")]
+        kind: PassType,
+        /// For `one_to_many`, `many_to_one` and `many_to_many`: what the rows of a group share. The default is `reference`.
+        #[serde(default, deserialize_with = "word")]
+        group_by: Option<GroupBy>,
+        /// For `name_tokens_one_to_one`: words also count as equal when they sound alike.
+        phonetic: Option<Codec>,
+        /// For `subset_sum`: a row with more candidates is skipped. 0 is the default, 24.
+        max_candidates: Option<usize>,
+        /// For `subset_sum`: the most rows in one sum. 0 is the default, 8.
+        max_subset_size: Option<usize>,
+        /// For `subset_sum`: how many further sums an ambiguous row lists. 0 is the default, 3.
+        max_alternatives: Option<usize>,
+        /// For `subset_sum`: scales the steps allowed for one row; the clock plays no part. 0 is the default, 50.
+        timeout_ms: Option<u64>,
+        /// For `subset_sum`: which right rows are candidates.
+        candidate_filters: Option<CandidateFilters>,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -91,12 +81,7 @@ impl Pass {
             PassType::AmountDate => Method::AmountDate,
             PassType::Reversals => Method::Reversals,
         };
-        let written = WrittenLimits {
-            date_window: self.date_window.as_deref(),
-            tolerance_minor: self.amount_tolerance_minor,
-            tolerance_pct: self.amount_tolerance_pct,
-        };
-        plan::Pass { method, limits: written.over(pair_limits, &mut place) }
+        plan::Pass { method, limits: self.limits().over(pair_limits, &mut place) }
     }
 
     fn subset_settings(&self, place: &mut Place<'_>) -> SubsetSettings {
@@ -137,35 +122,4 @@ impl Pass {
             place.refuse_if(is_set && self.kind == PassType::Reversals, key, "a reversal must cancel a row exactly");
         }
     }
-}
-
-/// The limits that a pair or a pass sets.
-pub(super) struct WrittenLimits<'a> {
-    pub date_window: Option<&'a str>,
-    pub tolerance_minor: Option<u64>,
-    pub tolerance_pct: Option<Limit>,
-}
-
-impl WrittenLimits<'_> {
-    /// Each limit that is written replaces the inherited one.
-    pub fn over(self, inherited: Limits, place: &mut Place<'_>) -> Limits {
-        let window_days = self.date_window.and_then(|text| place.take("date_window", days(text)));
-        let tolerance_pct = self.tolerance_pct.map_or(inherited.tolerance_pct, |Limit(pct)| {
-            let is_wrong = pct > Decimal::ONE_HUNDRED || pct.scale() > PERCENT_DECIMALS_MAX;
-            place.refuse_if(is_wrong, "amount_tolerance_pct", "must be from 0 to 100, with at most six decimals");
-            pct
-        });
-        Limits {
-            window_days: window_days.or(inherited.window_days),
-            tolerance_minor: self.tolerance_minor.unwrap_or(inherited.tolerance_minor),
-            tolerance_pct,
-        }
-    }
-}
-
-fn days(text: &str) -> Result<u32> {
-    text.trim().strip_suffix(['d', 'D']).and_then(|digits| digits.parse().ok()).ok_or_else(|| {
-        Error::config(format!("{} is not a number of days", quoted(text)))
-            .with_help("write it like 3d; 0d is the same day")
-    })
 }

@@ -24,6 +24,56 @@ pub(super) enum Format {
     Xlsx,
 }
 
+/// Declares a struct with these keys after its own, and `shape` to read them. Serde's `flatten` would lose how scalars
+/// were written, and could not refuse unknown keys.
+macro_rules! with_shape_keys {
+    ($(#[$attribute:meta])* $visibility:vis struct $name:ident { $($own:tt)* }) => {
+        $(#[$attribute])*
+        $visibility struct $name {
+            $($own)*
+            /// The default is `auto`.
+            #[serde(rename = "type", deserialize_with = "super::scalars::word")]
+            format: Option<super::shape::Format>,
+            /// One ASCII character, or `\t`. By default it is found with the header.
+            delimiter: Option<String>,
+            /// Lines above the header. By default the header is found.
+            skip_rows: Option<usize>,
+            /// With `false`, columns are positions from 1; in a table job, `column0`, `column1` and so on.
+            header: Option<bool>,
+            /// A WHATWG label, such as `windows-1252`. The default is UTF-8.
+            #[serde(deserialize_with = "super::scalars::filled")]
+            encoding: Option<String>,
+            /// A workbook's sheet. The default is the first.
+            #[serde(deserialize_with = "super::scalars::filled")]
+            sheet: Option<String>,
+            /// The data ends at the first row whose first non-empty cell starts with this.
+            #[serde(deserialize_with = "super::scalars::filled")]
+            footer_starts: Option<String>,
+            /// The decimal mark. The default is `.`, or `,` where `thousands` is `.`.
+            decimal: Option<String>,
+            /// The mark between groups of digits. The default is none.
+            thousands: Option<String>,
+        }
+
+        impl $name {
+            pub fn shape(&self) -> super::shape::Shape<'_> {
+                super::shape::Shape {
+                    format: self.format,
+                    delimiter: self.delimiter.as_deref(),
+                    skip_rows: self.skip_rows,
+                    header: self.header,
+                    encoding: self.encoding.as_deref(),
+                    sheet: self.sheet.as_deref(),
+                    footer_starts: self.footer_starts.as_deref(),
+                    decimal: self.decimal.as_deref(),
+                    thousands: self.thousands.as_deref(),
+                }
+            }
+        }
+    };
+}
+pub(super) use with_shape_keys;
+
 pub(super) struct Shape<'a> {
     pub format: Option<Format>,
     pub delimiter: Option<&'a str>,
@@ -32,10 +82,12 @@ pub(super) struct Shape<'a> {
     pub encoding: Option<&'a str>,
     pub sheet: Option<&'a str>,
     pub footer_starts: Option<&'a str>,
+    pub decimal: Option<&'a str>,
+    pub thousands: Option<&'a str>,
 }
 
 impl Shape<'_> {
-    pub fn compile(self, place: &mut Place<'_>) -> FileSettings {
+    pub fn file_settings(self, place: &mut Place<'_>) -> FileSettings {
         let file_type = match self.format {
             None | Some(Format::Auto) => FileType::Auto,
             Some(Format::Csv) => FileType::Csv,
@@ -70,12 +122,11 @@ impl Shape<'_> {
             footer_starts: self.footer_starts.map(|start| start.trim_start().to_owned()),
         }
     }
-}
 
-/// The keys `decimal` and `thousands`.
-pub(super) fn amounts(decimal: Option<&str>, thousands: Option<&str>, place: &mut Place<'_>) -> Option<AmountFormat> {
-    place.take("decimal", AmountFormat::new(decimal, None))?;
-    place.take("thousands", AmountFormat::new(decimal, thousands))
+    pub fn amounts(self, place: &mut Place<'_>) -> Option<AmountFormat> {
+        place.take("decimal", AmountFormat::new(self.decimal, None))?;
+        place.take("thousands", AmountFormat::new(self.decimal, self.thousands))
+    }
 }
 
 fn delimiter(text: &str) -> Result<u8> {

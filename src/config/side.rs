@@ -6,14 +6,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::problems::Place;
-use super::scalars::{filled, word};
-use super::shape::{self, Format, Shape};
+use super::shape::{Format, with_shape_keys};
 use crate::error::quoted;
 use crate::matching::plan::Files;
 use crate::rules::{CleanseSettings, Normalization, RuleSettings, StandardizeSettings};
-use crate::source::{FileSettings, glob};
+use crate::source::glob;
 use crate::table::plan::{CsvAsWritten, SidePlan};
-use crate::value::AmountFormat;
 
 /// Settings for one side only.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -34,48 +32,14 @@ pub(super) struct Side {
     normalization: Normalization,
 }
 
-/// The shape of the files.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Csv {
-    /// The default is `auto`.
-    #[serde(rename = "type", deserialize_with = "word")]
-    format: Option<Format>,
-    /// One ASCII character, or `\t`. By default it is found with the header.
-    delimiter: Option<String>,
-    /// Lines above the header. By default the header is found.
-    skip_rows: Option<usize>,
-    /// With `false`, the columns are `column0`, `column1` and so on.
-    header: Option<bool>,
-    /// A WHATWG label, such as `windows-1252`. The default is UTF-8.
-    #[serde(deserialize_with = "filled")]
-    encoding: Option<String>,
-    /// A workbook's sheet. The default is the first.
-    #[serde(deserialize_with = "filled")]
-    sheet: Option<String>,
-    /// The data ends at the first row whose first non-empty cell starts with this.
-    #[serde(deserialize_with = "filled")]
-    footer_starts: Option<String>,
-    /// The decimal mark. The default is `.`, or `,` where `thousands` is `.`.
-    decimal: Option<String>,
-    /// The mark between groups of digits. The default is none.
-    thousands: Option<String>,
+with_shape_keys! {
+    /// The shape of the files.
+    #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+    #[serde(default, deny_unknown_fields)]
+    pub(super) struct Csv {}
 }
 
 impl Csv {
-    fn compile(&self, place: &mut Place<'_>) -> (FileSettings, Option<AmountFormat>) {
-        let shape = Shape {
-            format: self.format,
-            delimiter: self.delimiter.as_deref(),
-            skip_rows: self.skip_rows,
-            header: self.header,
-            encoding: self.encoding.as_deref(),
-            sheet: self.sheet.as_deref(),
-            footer_starts: self.footer_starts.as_deref(),
-        };
-        (shape.compile(place), shape::amounts(self.decimal.as_deref(), self.thousands.as_deref(), place))
-    }
-
     pub fn as_written(&self) -> CsvAsWritten {
         CsvAsWritten {
             delimiter: self.delimiter.clone().unwrap_or_else(|| ",".to_owned()),
@@ -118,7 +82,9 @@ impl Side {
         top.refuse_if(job.pattern.trim().is_empty(), name, "needs a file's path");
         top.take(name, glob::check(&job.pattern));
         let mut place = top.at(&format!("sides.{name}"));
-        let (file_settings, amounts) = self.csv.over(job.csv).compile(&mut place.at("csv"));
+        let csv = self.csv.over(job.csv);
+        let file_settings = csv.shape().file_settings(&mut place.at("csv"));
+        let amounts = csv.shape().amounts(&mut place.at("csv"));
         let Side { standardize, cleanse, normalization, .. } = self;
         let own = RuleSettings { standardize, cleanse, normalization, row_filters: None };
         super::rules::check(&own, &mut place);
@@ -129,12 +95,7 @@ impl Side {
 }
 
 fn merge(mut rules: RuleSettings, own: RuleSettings, place: &mut Place<'_>) -> RuleSettings {
-    for (column, _) in &own.standardize.chains {
-        let is_taken = rules.standardize.chains.iter().any(|(other, _)| other == column);
-        let advice = "has a top-level chain already; give each side its whole chain instead";
-        place.refuse_if(is_taken, "standardize", format_args!("{} {advice}", quoted(column)));
-    }
-    rules.standardize.chains.extend(own.standardize.chains);
+    rules.standardize.append(own.standardize);
 
     rules.cleanse = match (rules.cleanse, own.cleanse) {
         (Some(job), Some(own)) => {

@@ -33,7 +33,7 @@ impl Source {
         let Source { file_pattern, parser, standardize, cleanse, normalization, row_filters } = self;
         place.refuse_if(file_pattern.trim().is_empty(), "file_pattern", "needs a file's path");
         place.take("file_pattern", glob::check(&file_pattern));
-        let file_settings = parser.file_settings(&mut place.at("parser"));
+        let file_settings = parser.shape().file_settings(&mut place.at("parser"));
         let transaction = parser.transaction(zone, &mut place.at("parser"));
 
         let (standardize, normalization) = (standardize.unwrap_or_default(), normalization.unwrap_or_default());

@@ -83,6 +83,23 @@ fn a_failed_step_differs_even_from_the_same_text() {
 }
 
 #[test]
+fn a_side_s_standardizers_follow_the_job_s_on_one_column() {
+    let differing = |job: &str, target: &str| {
+        let settings = format!("keys: [id]\nstandardize: {job}\nsides: {{target: {{standardize: {target}}}}}");
+        run(&settings, "id,v\n1,ab\n", "id,v\n1,abx\n").counts()[2]
+    };
+    assert_eq!(differing("{v: uppercase}", "{v: {strip: {pattern: X}}}"), 0);
+    assert_eq!(differing("{v: uppercase}", "{v: {strip: {pattern: x}}}"), 1);
+    let rule = |order: u8, config: &str| {
+        format!("[{{attributeDefId: v, ruleType: standardize, executionOrder: {order}, ruleConfig: {{{config}}}}}]")
+    };
+    assert_eq!(
+        differing(&rule(2, "standardizer: uppercase"), &rule(1, "standardizer: strip, options: {pattern: x}")),
+        0
+    );
+}
+
+#[test]
 fn numbers_are_read_with_each_side_s_marks() {
     let sides = "keys: [id]\nsides: {source: {csv: {decimal: ',', thousands: '.'}}}";
     let (source, target) = ("id;v\n1;1.234,50\n2;1.000\n3;-0,5\n", "id,v\n1,1234.5\n2,1.000\n3,-.50\n");

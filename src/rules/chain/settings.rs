@@ -75,6 +75,20 @@ impl StepSettings {
 }
 
 impl StandardizeSettings {
+    /// Adds steps that run after a column's own. Where all of them have an `executionOrder`, that decides.
+    pub fn append(&mut self, later: StandardizeSettings) {
+        for (column, added) in later.chains {
+            let Some((_, chain)) = self.chains.iter_mut().find(|(other, _)| *other == column) else {
+                self.chains.push((column, added));
+                continue;
+            };
+            chain.steps.extend(added.steps);
+            if chain.steps.iter().all(|step| step.order.is_some()) {
+                chain.steps.sort_by_key(|step| step.order);
+            }
+        }
+    }
+
     /// Refuses what is wrong whatever the file holds. Returns warnings.
     pub fn check(&self) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
