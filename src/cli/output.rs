@@ -139,7 +139,7 @@ impl Output {
         let link = |name: &Path| process::link_followed(&link_to(&self.file), name);
         let rename = |from: TempPath| from.persist(&target).map_err(|failure| failure.error);
         let named = match stand_in {
-            Some(stand_in) => rename(stand_in),
+            Some(stand_in) => settle(&self.file).and_then(|()| rename(stand_in)),
             // A link cannot replace a file, so that takes a second step.
             None => link(&target).or_else(|_| rename(under_hidden_name(target.parent().unwrap_or(&target), link)?.1)),
         };
@@ -164,6 +164,14 @@ impl Write for Output {
 /// Indented, with a line end. The control characters that JSON allows in a string are escaped as well.
 pub fn json_text(value: &impl serde::Serialize) -> String {
     terminal::printable_json(serde_json::to_string_pretty(value).expect("its keys are strings")) + "\n"
+}
+
+/// A network file system, which has no unnamed files, may tell of a full disk only now: `write` just fills a cache.
+fn settle(file: &File) -> io::Result<()> {
+    match file.sync_data() {
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
@@ -224,6 +232,13 @@ mod tests {
         assert_eq!(state(), ("earlier".to_owned(), 2));
         drop(abandoned);
         assert_eq!(state(), ("earlier".to_owned(), 1));
+        #[cfg(target_os = "linux")]
+        {
+            // Such a handle fails when it is synced, as a file does whose cached writes were refused.
+            let file = OpenOptions::new().read(true).custom_flags(libc::O_PATH).open(&path).unwrap();
+            assert!(Output { file, ..written() }.publish().is_err());
+            assert_eq!(state(), ("earlier".to_owned(), 1));
+        }
         written().publish().unwrap();
         assert_eq!(state(), ("later".to_owned(), 1));
     }
