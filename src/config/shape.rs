@@ -140,9 +140,21 @@ fn delimiter(text: &str) -> Result<u8> {
 
 fn encoding(label: &str) -> Result<&'static Encoding> {
     let find = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-    // Python's spellings, such as `utf_8` and `latin-1`, differ from the labels only in punctuation.
-    find(label).or_else(|| find(&label.replace(['-', '_'], ""))).ok_or_else(|| {
+    // Python's spellings, such as `euc_jp`, `latin-1` and `utf_16_le`, differ from the labels only in punctuation. Its
+    // `utf-8-sig` drops a byte order mark, as every encoding does here.
+    let dashed = label.to_ascii_lowercase().replace('_', "-").replace("utf-16-", "utf-16").replace("-sig", "");
+    find(label).or_else(|| find(&dashed)).or_else(|| find(&dashed.replace('-', ""))).ok_or_else(|| {
         Error::config(format!("{} is not an encoding", quoted(label)))
             .with_help("use a WHATWG label, such as utf-8, windows-1252, iso-8859-2 or shift_jis")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn python_s_names_for_encodings_are_understood() {
+        let names = ["euc_jp", "utf_16_le", "UTF-8-SIG", "iso8859_2", "koi8_r", "shift_jis"];
+        let found = names.map(|name| super::encoding(name).unwrap().name());
+        assert_eq!(found, ["EUC-JP", "UTF-16LE", "UTF-8", "ISO-8859-2", "KOI8-R", "Shift_JIS"]);
+    }
 }
