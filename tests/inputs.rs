@@ -113,3 +113,13 @@ fn arithmetic_keeps_the_currency_and_scale_of_an_iso_code() {
     assert_eq!(field(parse(""), "currency")[..2], ["JPY", "BHD"]);
     parse(", currency_col: name").says(&["bank.csv:3", "is in BHD, but the row's currency is \"EUR\""]);
 }
+
+#[test]
+fn names_are_read_for_a_pass_that_groups_by_them() {
+    let folder = Folder::new();
+    folder.write("tieout.yaml", config("").replace("date_window: 2d", "passes: [{type: one_to_many, group_by: name}]"));
+    folder.write("bank.csv", format!("{HEADER}2026-03-02,3,R1,Alder\n"));
+    folder.write("ledger.csv", format!("{HEADER}2026-03-02,1,R2,Alder\n2026-03-02,2,R3,Alder\n"));
+    let summary = &folder.run("reconcile").exits(0).json()["summary"];
+    assert_eq!([&summary["unmatched_left"], &summary["unmatched_right"]], [0, 0]);
+}

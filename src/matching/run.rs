@@ -10,7 +10,7 @@ use super::item::{Currencies, Item};
 use super::outcomes::{Free, Outcomes};
 use super::passes;
 use super::passes::keyed::{Key, Stage};
-use super::plan::{DuplicatePolicy, GroupBy, Method, ResultMode};
+use super::plan::{DuplicatePolicy, GroupBy, ResultMode};
 use super::reader::Purpose;
 use super::tally::Tally;
 use super::verdict::{NO_STEP, Step};
@@ -187,15 +187,11 @@ impl<'w> Run<'_, 'w> {
     /// Reads `inputs` in order, and hands each row to a worker, with that worker's one of `states`.
     pub fn read<S: Send>(
         &mut self,
-        stage: &'static str,
+        (stage, purpose): (&'static str, Purpose),
         inputs: Vec<Input<'w>>,
         states: &mut [S],
         each: impl Fn(&mut S, &mut Outcomes<'w>, Side, Item, &Transaction) -> Result<()> + Sync,
     ) -> Result<()> {
-        let has_use_for_names =
-            self.books.plan.passes.iter().any(|pass| matches!(pass.method, Method::Names(_) | Method::AmountDate))
-                || self.books.books.iter().any(|book| book.plan.files_overlap);
-        let purpose = if has_use_for_names { Purpose::MatchingByName } else { Purpose::Matching };
         for (source, rows) in inputs {
             let (side, is_first) = (side_of(source), self.scanned[source].is_none());
             // A right row counts for its own counterpart, also when the close reads all of them.

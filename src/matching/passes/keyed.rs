@@ -62,7 +62,11 @@ impl<'w> Run<'_, 'w> {
                 (true, _) => "right_duplicate_scan",
                 (false, _) => "parse",
             };
-            self.read(name, inputs, &mut states, |(groups, buffer), outcomes, side, item, transaction| {
+            let purpose = match stage.key {
+                Key::Cell(GroupBy::Name) | Key::Transaction => Purpose::MatchingByName,
+                Key::Cell(GroupBy::Reference | GroupBy::GroupKey) | Key::None => Purpose::Matching,
+            };
+            self.read((name, purpose), inputs, &mut states, |(groups, buffer), outcomes, side, item, transaction| {
                 let key = match stage.key {
                     Key::Cell(group_by) => group_by.key_of(transaction).as_bytes(),
                     Key::Transaction => whole_key(transaction, buffer),

@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::index::Side;
 use crate::matching::item::Item;
 use crate::matching::outcomes::Outcomes;
+use crate::matching::reader::Purpose;
 use crate::matching::run::{Input, Run};
 use crate::matching::tolerance::Tolerance;
 use crate::rules::transaction::Transaction;
@@ -59,7 +60,9 @@ pub fn run<'w, M: Matcher>(
     let ranges = Ranges::new(0, u64::MAX, workspace.parts_for(bytes));
     let new_dealer = || Dealer { sorter: Sorter::new(workspace, ranges), matcher: new_matcher(0), record: Vec::new() };
     let mut dealers = workspace.per_worker(new_dealer);
-    run.read(stage, inputs, &mut dealers, |dealer, _, side, item, row| dealer.deal(tolerance, side, item, row))?;
+    run.read((stage, Purpose::MatchingByName), inputs, &mut dealers, |dealer, _, side, item, row| {
+        dealer.deal(tolerance, side, item, row)
+    })?;
     let sorted = Sorted::from_sorters(dealers.into_iter().map(|dealer| dealer.sorter))?;
 
     workspace.progress.begin(stage, None, sorted.records());

@@ -14,6 +14,7 @@ use crate::matching::item::Item;
 use crate::matching::kind::{Kind, Reason};
 use crate::matching::outcomes::{Group, Outcomes};
 use crate::matching::plan::SubsetSettings;
+use crate::matching::reader::Purpose;
 use crate::matching::run::{Input, Run};
 use crate::matching::tolerance::Tolerance;
 use crate::source::RowId;
@@ -60,7 +61,7 @@ fn sort<'w>(
 ) -> Result<Sorted<'w>> {
     let workspace = run.workspace;
     let mut sorters = workspace.per_worker(|| Sorter::new(workspace, ranges));
-    run.read(STAGE, inputs, &mut sorters, |sorter, _, _, item, _| {
+    run.read((STAGE, Purpose::Matching), inputs, &mut sorters, |sorter, _, _, item, _| {
         sorter.push_with(key_of(&item), size_of::<RowId>() + Item::BODY_BYTES, |out| {
             out.extend_from_slice(&item.id.0.to_be_bytes());
             out.extend_from_slice(&item.body());
