@@ -1,6 +1,5 @@
 //! A source's `parser`: the file's shape, and which columns make up a transaction.
 
-use regex::Regex;
 use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
 
@@ -120,10 +119,8 @@ impl Parser {
         let sign = self.sign_col.clone().zip(self.sign_values.clone()).and_then(|(column, values)| {
             place.take("sign_values", SignColumn::new(column, values.negative, values.positive))
         });
-        let ref_pattern = self.ref_pattern.as_deref().and_then(|pattern| {
-            // The rule engine has the words for a wrong pattern.
-            Regex::new(pattern).map_err(|_| place.take("ref_pattern", Extractor::new(pattern, 0, false))).ok()
-        });
+        let ref_pattern =
+            self.ref_pattern.as_deref().and_then(|pattern| place.take("ref_pattern", Extractor::first_group(pattern)));
         let financials = self.financials(place);
         Some(TransactionSettings {
             date_col: date_col?,

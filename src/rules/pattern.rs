@@ -3,6 +3,8 @@
 //! Tracking groups costs several times as much as finding a match. Most patterns put their group a fixed number of
 //! characters from each end of the match, as `INV-(\d+)` does, and for those the match alone is enough.
 
+use std::ops::Range;
+
 use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::captures::Captures;
 use regex_automata::{Anchored, Input};
@@ -34,7 +36,8 @@ pub struct Extractor {
     regex: Regex,
     cache: Box<Cache>,
     captures: Captures,
-    group: usize,
+    /// The first of these that takes part in a match is taken.
+    groups: Range<usize>,
     /// The characters of a match that lie before and after the group, if all matches have as many.
     margins: Option<(usize, usize)>,
 }
@@ -47,15 +50,27 @@ impl Extractor {
             let help = "put the part to keep in parentheses, or set `group: 0` to keep the whole match";
             return Err(Error::config(format!("the pattern {} has no group {group}", quoted(pattern))).with_help(help));
         }
+        Ok(Extractor::of_groups(&tree, regex, group..group + 1))
+    }
+
+    /// Takes the first group that has part in the match, or the whole match if the pattern has no groups.
+    pub fn first_group(pattern: &str) -> Result<Extractor> {
+        let (tree, regex) = parse_and_compile(pattern, false)?;
+        let count = regex.captures_len();
+        Ok(Extractor::of_groups(&tree, regex, usize::from(count > 1)..count))
+    }
+
+    fn of_groups(tree: &Hir, regex: Regex, groups: Range<usize>) -> Extractor {
         let (cache, captures) = (Box::new(regex.create_cache()), regex.create_captures());
-        Ok(Extractor { regex, cache, captures, group, margins: margins(&tree, group) })
+        // A group that has margins is part of every match, so those after it do not count.
+        Extractor { regex, cache, captures, margins: margins(tree, groups.start), groups }
     }
 
     /// `None` if the pattern misses, or matches without using the group.
     pub fn extract<'a>(&mut self, text: &'a str) -> Option<&'a str> {
         let Some((before, after)) = self.margins else {
             self.regex.search_captures_with(&mut self.cache, &Input::new(text), &mut self.captures);
-            return self.captures.get_group(self.group).map(|span| &text[span]);
+            return self.groups.clone().find_map(|group| self.captures.get_group(group)).map(|span| &text[span]);
         };
         // A match at the very start is the usual one, and needs no second pass to find where it begins.
         let at_start = self.regex.search_half_with(&mut self.cache, &Input::new(text).anchored(Anchored::Yes));

@@ -13,7 +13,6 @@ mod tests;
 use std::collections::BTreeSet;
 
 use bumpalo::Bump;
-use regex::{CaptureLocations, Regex};
 
 pub use column::{Faults, Grid, scientific_id};
 pub use debits::DebitTally;
@@ -21,6 +20,7 @@ pub use settings::{AmountColumns, SignColumn, TransactionSettings};
 
 use self::column::{Column, RowCells};
 use self::money::{MoneyReader, Unit};
+use super::Extractor;
 use super::financial::{Check, FieldValue, Financials};
 use crate::error::Result;
 use crate::value::{BATCH_ROWS, Columns, Date, DateFormat, Sign};
@@ -55,7 +55,7 @@ pub struct TransactionReader {
     money: MoneyReader,
     name: Option<Column>,
     reference: Option<Column>,
-    ref_pattern: Option<(Regex, CaptureLocations)>,
+    ref_pattern: Option<Extractor>,
     group: Option<Column>,
     financials: Option<(Financials, Vec<Column>)>,
     reads: Vec<usize>,
@@ -86,7 +86,7 @@ impl TransactionReader {
             money: MoneyReader::new(settings, find)?,
             name: find_optional(&settings.name_col)?,
             reference: find_optional(&settings.ref_col)?,
-            ref_pattern: settings.ref_pattern.clone().map(|pattern| (pattern.clone(), pattern.capture_locations())),
+            ref_pattern: settings.ref_pattern.clone(),
             group: find_optional(&settings.group_col)?,
             financials,
             reads,
@@ -113,9 +113,9 @@ impl TransactionReader {
         if let Some(column) = &self.reference {
             column.read_ids(grid, rows, faults, |row, id| (row.reference, row.group_key) = (id, id));
         }
-        if let Some((pattern, groups)) = &mut self.ref_pattern {
+        if let Some(pattern) = &mut self.ref_pattern {
             for row in rows.iter_mut() {
-                row.reference = extract(pattern, groups, row.reference);
+                row.reference = pattern.extract(row.reference).unwrap_or_default().trim();
                 row.group_key = row.reference;
             }
         }
@@ -158,13 +158,4 @@ impl TransactionReader {
     pub fn read_amount(&self, row: RowCells, rows_currency: &str) -> Result<i64> {
         self.money.read_total(row, rows_currency)
     }
-}
-
-/// The first group that took part in the match, or the whole match if the pattern has no groups.
-fn extract<'a>(pattern: &Regex, groups: &mut CaptureLocations, text: &'a str) -> &'a str {
-    let span = match groups.len() {
-        1 => pattern.find(text).map(|found| (found.start(), found.end())),
-        count => pattern.captures_read(groups, text).and_then(|_| (1..count).find_map(|group| groups.get(group))),
-    };
-    span.map_or("", |(start, end)| text[start..end].trim())
 }

@@ -1,8 +1,7 @@
 //! Which columns make up a transaction, and how they are written.
 
-use regex::Regex;
-
 use crate::error::{Error, Result, quoted};
+use crate::rules::Extractor;
 use crate::rules::financial::Financials;
 use crate::value::{AmountFormat, Currency, DateFormat, NameMatch};
 
@@ -20,7 +19,7 @@ pub struct TransactionSettings {
     pub currency_col: Option<String>,
     pub name_col: Option<String>,
     pub ref_col: Option<String>,
-    pub ref_pattern: Option<Regex>,
+    pub ref_pattern: Option<Extractor>,
     pub group_col: Option<String>,
     pub financials: Option<Financials>,
 }

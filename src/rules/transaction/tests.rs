@@ -115,12 +115,13 @@ fn a_sign_column_gives_the_direction() {
 fn references_are_extracted_and_never_scientific() {
     let with_pattern = |pattern| TransactionSettings {
         ref_col: Some("b".into()),
-        ref_pattern: Regex::new(pattern).ok(),
+        ref_pattern: Extractor::first_group(pattern).ok(),
         ..settings()
     };
     let reference = |pattern, text| read(&with_pattern(pattern), "1", text).unwrap().reference;
     assert_eq!(reference(r"INV-(\d+)|PO (\d+)", "paid PO 42, thanks"), "42");
     assert_eq!(reference(r"INV-\d+", "paid INV-7."), "INV-7");
+    assert_eq!(reference(r"№( \d+)(-\d)?", "für № 7-1"), "7");
     assert_eq!(reference(r"INV-\d+", "rent"), "");
     assert_refused(read(&with_pattern(r"\d+"), "1", "4.41207E+15"), "scientific");
     assert_refused(
