@@ -123,3 +123,22 @@ fn names_are_read_for_a_pass_that_groups_by_them() {
     let summary = &folder.run("reconcile").exits(0).json()["summary"];
     assert_eq!([&summary["unmatched_left"], &summary["unmatched_right"]], [0, 0]);
 }
+
+#[test]
+fn overlapping_files_keep_rows_that_differ_in_any_column_that_is_read() {
+    let references = |extra: &str, cells: [&str; 2]| {
+        let folder = Folder::new();
+        folder.write("tieout.yaml", config(&format!(", files_overlap: true, {extra}")).replace("bank.csv", "b?.csv"));
+        for (name, cells) in ["b1.csv", "b2.csv"].into_iter().zip(cells) {
+            let rows = format!("2026-03-01,1,INV-1 rent,A,1\n2026-03-02,5,{cells}\n");
+            folder.write(name, format!("date,amount,ref,name,more\n{rows}"));
+        }
+        field(folder.run("parse --source bank --format json"), "reference")
+    };
+    let pattern = r"ref_pattern: 'INV-(\d+)'";
+    assert_eq!(references(pattern, ["toll north,A,1", "toll south,A,1"]), ["1", "", ""]);
+    assert_eq!(references(pattern, ["INV-2 May,A,1", "INV-2 June,A,1"]), ["1", "2", "2"]);
+    for (extra, count) in [("group_col: more", 3), ("financials: {fields: {fee: more}}", 3), ("skip_raw: false", 2)] {
+        assert_eq!(references(extra, ["R,A,1", "R,A,2"]).len(), count, "{extra}");
+    }
+}

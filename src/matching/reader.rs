@@ -21,6 +21,8 @@ pub(crate) enum Purpose {
     /// Names may be left empty.
     Matching,
     MatchingByName,
+    /// To tell copies of a row from other rows. References are left whole.
+    FindingOverlap,
     /// The rows are known to be good.
     Showing,
     ShowingRaw,
@@ -62,7 +64,7 @@ impl<'b> RowReader<'b> {
 
     pub fn read<'a>(&mut self, batch: &Batch<'a>, purpose: Purpose, scratch: &'a Bump) -> Readings<'a> {
         let mut faults = Faults::default();
-        if matches!(purpose, Purpose::Matching | Purpose::MatchingByName) {
+        if !matches!(purpose, Purpose::Showing | Purpose::ShowingRaw) {
             batch.width_faults().for_each(|(row, error)| faults.add(row, error));
         }
         self.read_rows(batch.ids.len(), Some(batch), |row| batch.record(row), purpose, faults, scratch)
@@ -110,7 +112,10 @@ impl<'b> RowReader<'b> {
             return Readings { transactions: &mut [], faults, remarks };
         }
         let (grid, earlier_faults) = (Grid { columns, rows }, faults.iter_mut().count());
-        let transactions = self.transactions.read(grid, &mut faults, scratch);
+        let transactions = match purpose {
+            Purpose::FindingOverlap => self.transactions.read_whole(grid, &mut faults, scratch),
+            _ => self.transactions.read(grid, &mut faults, scratch),
+        };
         for (row, error) in faults.iter_mut().skip(earlier_faults) {
             if !self.transactions.has_date(grid.row(*row)) {
                 *error = record(*row).advise_footer(error.clone());

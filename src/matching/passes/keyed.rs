@@ -63,7 +63,8 @@ impl<'w> Run<'_, 'w> {
                 (false, _) => "parse",
             };
             let purpose = match stage.key {
-                Key::Cell(GroupBy::Name) | Key::Transaction => Purpose::MatchingByName,
+                Key::Transaction => Purpose::FindingOverlap,
+                Key::Cell(GroupBy::Name) => Purpose::MatchingByName,
                 Key::Cell(GroupBy::Reference | GroupBy::GroupKey) | Key::None => Purpose::Matching,
             };
             self.read((name, purpose), inputs, &mut states, |(groups, buffer), outcomes, side, item, transaction| {
@@ -103,7 +104,8 @@ fn whole_key<'a>(transaction: &Transaction, key: &'a mut Vec<u8>) -> &'a [u8] {
     let (second, nanosecond) = transaction.date.instant();
     key.clear();
     key.extend_from_slice([second, nanosecond.into(), transaction.amount].map(i64::to_le_bytes).as_flattened());
-    for text in [transaction.currency, transaction.reference, transaction.name] {
+    key.extend(transaction.financials.iter().flat_map(|field| field.minor.to_le_bytes()));
+    for text in [transaction.currency, transaction.reference, transaction.group_key, transaction.name] {
         framing::put_length(key, text.len());
         key.extend_from_slice(text.as_bytes());
     }

@@ -106,18 +106,29 @@ impl TransactionReader {
         faults: &mut Faults,
         scratch: &'a Bump,
     ) -> &'a mut [Transaction<'a>] {
+        let rows = self.read_whole(grid, faults, scratch);
+        if let Some(pattern) = &mut self.ref_pattern {
+            for row in rows.iter_mut() {
+                row.reference = pattern.extract(row.reference).unwrap_or_default().trim();
+                row.group_key = if self.group.is_some() { row.group_key } else { row.reference };
+            }
+        }
+        rows
+    }
+
+    /// As [`TransactionReader::read`], but a reference is its whole cell, whatever `ref_pattern` would drop.
+    pub fn read_whole<'a>(
+        &self,
+        grid: Grid<'_, 'a>,
+        faults: &mut Faults,
+        scratch: &'a Bump,
+    ) -> &'a mut [Transaction<'a>] {
         assert!(grid.rows <= BATCH_ROWS);
         let rows = scratch.alloc_slice_fill_copy(grid.rows, Transaction::default());
         self.read_dates(grid, rows, faults);
         self.money.read(grid, rows, faults, scratch);
         if let Some(column) = &self.reference {
             column.read_ids(grid, rows, faults, |row, id| (row.reference, row.group_key) = (id, id));
-        }
-        if let Some(pattern) = &mut self.ref_pattern {
-            for row in rows.iter_mut() {
-                row.reference = pattern.extract(row.reference).unwrap_or_default().trim();
-                row.group_key = row.reference;
-            }
         }
         if let Some((financials, columns)) = &self.financials {
             for (at, row) in rows.iter_mut().enumerate() {
