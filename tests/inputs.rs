@@ -142,3 +142,21 @@ fn overlapping_files_keep_rows_that_differ_in_any_column_that_is_read() {
         assert_eq!(references(extra, ["R,A,1", "R,A,2"]).len(), count, "{extra}");
     }
 }
+
+#[test]
+fn a_control_total_is_in_the_currency_of_its_rows() {
+    let check = |rows: &str| {
+        let folder = Folder::new();
+        let settings = ", footer_starts: Total, control_total: true, currency_col: name, on_bad_row: reject";
+        folder.write("tieout.yaml", config(settings)).write("a.csv", format!("{HEADER}2026-03-02,{rows}\n"));
+        folder.run("parse --source bank --file a.csv --rejects rejects.csv")
+    };
+    for total in ["5,,USD", "5 USD,,", "500,,jpy"] {
+        check(&format!("5,R,EUR\nTotal,{total}")).exits(1).says(&["a.csv:3", "but the rows are in \"EUR\""]);
+    }
+    check("5,R,\nTotal,500 JPY,,").exits(1).says(&["a.csv:3", "would meet JPY"]);
+    check("5,R,EUR\nnever,1,R,USD\nTotal,6,,").exits(1).says(&["a.csv:4", "several currencies"]);
+    for rows in ["5,R,JPY\nTotal,5,,jpy.", "5,R,JPY\nTotal,5,,1 row", "5,R,\nTotal,5,,EUR", "5,R,USDT\nTotal,5,,USDT"] {
+        check(rows).exits(0);
+    }
+}

@@ -1,13 +1,15 @@
 //! What is learnt about a source while it is first read, and the checks that need all of its rows.
 
+use std::collections::BTreeSet;
+
 use super::book::Book;
-use super::item::{CurrencyId, Item, currencies_agree};
+use super::item::{CurrencyId, Item, NO_CURRENCY, currencies_agree};
 use super::reader::RowReader;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::rules::DataQuality;
 use crate::rules::transaction::{AmountColumns, DebitTally, Transaction};
 use crate::source::Record;
-use crate::value::CellKind;
+use crate::value::{CellKind, Currency};
 
 #[derive(Default)]
 pub struct Intake {
@@ -24,6 +26,8 @@ struct Control {
     /// The rows' currency, which gives the total its scale.
     currency: CurrencyId,
     has_several_currencies: bool,
+    /// Those of rejected rows, which have no id.
+    rejected_currencies: BTreeSet<&'static str>,
     /// Rows whose amounts were rounded, or were rejected and do not read.
     inexact_rows: u64,
     total_row: Option<(u64, Vec<(String, CellKind)>)>,
@@ -55,7 +59,10 @@ impl Intake {
         let Some(control) = self.controls.get_mut(reader.book.source.file_of(record.id)) else { return };
         let cells = reader.total_cells(record);
         match record.check_width().and_then(|()| reader.read_total(&cells, "")) {
-            Ok(amount) => control.sum += i128::from(amount),
+            Ok((amount, currency)) => {
+                control.sum += i128::from(amount);
+                control.rejected_currencies.extend(currency.map(Currency::code));
+            }
             Err(_) => control.inexact_rows += 1,
         }
     }
@@ -75,6 +82,7 @@ impl Intake {
             own.inexact_rows += other.inexact_rows;
             own.has_several_currencies |= other.has_several_currencies;
             own.note_currency(other.currency);
+            own.rejected_currencies.extend(other.rejected_currencies);
             own.total_row = own.total_row.take().or(other.total_row);
         }
     }
@@ -98,11 +106,13 @@ impl Control {
             let error = Error::bad_row("there is no total row for `control_total` to check");
             return Err(error.with_help("the file may be cut short; else check `footer_starts`"));
         };
-        if self.has_several_currencies {
+        let mut named: BTreeSet<&str> = self.rejected_currencies.clone();
+        named.extend((self.currency != NO_CURRENCY).then(|| currencies[usize::from(self.currency)].as_str()));
+        if self.has_several_currencies || named.len() > 1 {
             let error = Error::bad_row("one control total cannot check rows in several currencies").at_line(*line);
             return Err(error.with_help("export each currency to a file of its own, or remove `control_total`"));
         }
-        let total = book.reader().read_total(cells, &currencies[usize::from(self.currency)]);
+        let total = read_total(book, cells, named.first().unwrap_or(&""));
         let total = i128::from(total.map_err(|error| error.within("the control total").at_line(*line))?);
         if total == self.sum {
             return Ok(());
@@ -117,4 +127,18 @@ impl Control {
         };
         Err(Error::bad_row(message).at_line(*line).with_help(help))
     }
+}
+
+/// The amount of a total row, unless it is in another currency than the rows, or at another scale.
+fn read_total(book: &Book, cells: &[(String, CellKind)], rows_currency: &str) -> Result<i64> {
+    let (total, currency) = book.reader().read_total(cells, rows_currency)?;
+    match currency.map(Currency::code) {
+        Some(code) if rows_currency.is_empty() && total != 0 => book.plan.transaction.check_bare_rows_may_meet(code)?,
+        Some(code) if !rows_currency.is_empty() && code != rows_currency => {
+            let error = Error::bad_row(format!("it is in {code}, but the rows are in {}", quoted(rows_currency)));
+            return Err(error.with_help("export the total in the rows' currency, or remove `control_total`"));
+        }
+        _ => {}
+    }
+    Ok(total)
 }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::rules::transaction::{Faults, Grid, Transaction, TransactionReader};
 use crate::rules::{Fate, Rules};
 use crate::source::{Batch, Record};
-use crate::value::{Cell, CellKind};
+use crate::value::{Cell, CellKind, Currency};
 
 pub(crate) struct RowReader<'b> {
     pub book: &'b Book,
@@ -147,7 +147,7 @@ impl<'b> RowReader<'b> {
         cells.iter().map(|cell| (cell.text.to_owned(), cell.kind)).collect()
     }
 
-    pub fn read_total(&self, cells: &[(String, CellKind)], rows_currency: &str) -> Result<i64> {
+    pub fn read_total(&self, cells: &[(String, CellKind)], rows_currency: &str) -> Result<(i64, Option<Currency>)> {
         let cells: Vec<Cell> = cells.iter().map(|(text, kind)| Cell { text, kind: *kind }).collect();
         self.transactions.read_amount(Grid::of_one_row(&cells, &Bump::new()).row(0), rows_currency)
     }

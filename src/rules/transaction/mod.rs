@@ -23,7 +23,7 @@ use self::money::{MoneyReader, Unit};
 use super::Extractor;
 use super::financial::{Check, FieldValue, Financials};
 use crate::error::Result;
-use crate::value::{BATCH_ROWS, Columns, Date, DateFormat, Sign};
+use crate::value::{BATCH_ROWS, Columns, Currency, Date, DateFormat, Sign};
 
 /// One row's meaning. Its text is trimmed, and empty where the source has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -164,9 +164,9 @@ impl TransactionReader {
         self.date_format.read(self.date.cell(row)).is_ok()
     }
 
-    /// The amount of a control-total row, in minor units. Such a row may leave its sign column and its currency blank;
-    /// `rows_currency` then sets the scale, and may be empty too.
-    pub fn read_amount(&self, row: RowCells, rows_currency: &str) -> Result<i64> {
+    /// The amount of a control-total row, in minor units, and its currency. Such a row may leave its sign column blank
+    /// and name no ISO code; `rows_currency` then stands in, and may be empty too.
+    pub fn read_amount(&self, row: RowCells, rows_currency: &str) -> Result<(i64, Option<Currency>)> {
         self.money.read_total(row, rows_currency)
     }
 }

@@ -160,9 +160,11 @@ impl MoneyReader {
         minors
     }
 
-    pub fn read_total(&self, cells: RowCells, rows_currency: &str) -> Result<i64> {
-        let currency = self.currency.as_ref().map_or("", |column| column.cell(cells).trimmed()).to_uppercase();
-        Ok(self.read_in_full(cells, &currency, Some(rows_currency))?.amount)
+    pub fn read_total(&self, cells: RowCells, rows_currency: &str) -> Result<(i64, Option<Currency>)> {
+        // In a total row, the currency column may as well hold the label or a dash.
+        let named = self.currency.as_ref().and_then(|column| Currency::from_typed(column.cell(cells).trimmed()));
+        let money = self.read_in_full(cells, named.map_or("", Currency::code), Some(rows_currency))?;
+        Ok((money.amount, Currency::from_code(money.currency)))
     }
 
     /// One more amount of the row, such as a fee.

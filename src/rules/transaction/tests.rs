@@ -108,7 +108,7 @@ fn a_sign_column_gives_the_direction() {
 
     let (cells, scratch) = (["Total", "-5", ""].map(Cell::text), Bump::new());
     let total = Grid::of_one_row(&cells, &scratch).row(0);
-    assert_eq!(["", "JPY"].map(|rows| reader(&signed).unwrap().read_amount(total, rows).unwrap()), [-500, -5]);
+    assert_eq!(["", "JPY"].map(|rows| reader(&signed).unwrap().read_amount(total, rows).unwrap().0), [-500, -5]);
 }
 
 #[test]
