@@ -69,14 +69,15 @@ impl<'w> Groups<'w> {
         })
     }
 
-    /// Takes every worker's rows through the walkers.
+    /// Takes every worker's rows through the walkers, as the stage of this name.
     pub fn walk<W: GroupWalker>(
+        stage: &'static str,
         all: impl IntoIterator<Item = Groups<'w>>,
         workspace: &'w Workspace,
         walkers: &mut [W],
     ) -> Result<()> {
         let sorted = Sorted::from_sorters(all.into_iter().map(|groups| groups.0))?;
-        workspace.progress.begin("grouped_pass", None, sorted.records());
+        workspace.progress.begin(stage, None, sorted.records());
         sorted.for_each_part(workspace, walkers, |walker, part| {
             let (mut current_hash, mut current_key) = (None, Vec::new());
             part.for_each(|hash, record| {

@@ -133,7 +133,7 @@ pub fn join<'w, J: Joiner>(
         reopen(workspace, reopened, [left, right], &mut workers)?;
     }
     let residue: Vec<_> = workers.into_iter().map(|worker| worker.residue).collect();
-    Groups::walk(residue, workspace, joiners)?;
+    Groups::walk("partition_match", residue, workspace, joiners)?;
     Ok(Placement { partitioned: reason.map(|reason| (partitions, reason)), scanned: [left_scan, right_scan] })
 }
 
@@ -236,7 +236,7 @@ fn reopen<'w, J: Joiner>(
     let pairs: Vec<_> = readers.into_iter().map(|(_, pairs)| pairs).collect();
     let mut undoers: Vec<_> =
         workers.iter_mut().map(|worker| Undo { joiner: &mut *worker.joiner, left: None, body: vec![] }).collect();
-    Groups::walk(pairs, workspace, &mut undoers)
+    Groups::walk("contested_keys", pairs, workspace, &mut undoers)
 }
 
 fn drain<S: Send>(

@@ -62,7 +62,7 @@ pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
     let high = carried().rfind(needing).map_or(0, |book| book.source.last_id().0);
     let by_partner = Ranges::new(low, high, workspace.parts_for(carried_rows * VERDICT_BYTES));
 
-    workspace.progress.begin("grouped_pass", None, carried_rows);
+    workspace.progress.begin("ordering", None, carried_rows);
     let new_sections = || ranges.map(|ranges| Sorter::new(workspace, ranges));
     let mut workers = workspace.per_worker(|| (new_sections(), Sorter::new(workspace, by_partner)));
     let tasks = if records < 4096 { 1 } else { logs.len() };

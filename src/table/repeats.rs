@@ -30,14 +30,14 @@ pub fn pair_off<'t>(
         rest: Groups::new(workspace, partitions),
     };
     let mut walkers: Vec<_> = verdicts.iter_mut().map(first_walk).collect();
-    Groups::walk(alike, workspace, &mut walkers)?;
+    Groups::walk("repeated_rows", alike, workspace, &mut walkers)?;
     let rest: Vec<_> = walkers.into_iter().map(|walker| walker.rest).collect();
 
     let second_walk = |verdicts| {
         let [sources, targets] = [(); 2].map(|()| Queue::new(workspace));
         Rest { verdicts, key: Vec::new(), sources, candidates: VecDeque::new(), targets }
     };
-    Groups::walk(rest, workspace, &mut verdicts.iter_mut().map(second_walk).collect::<Vec<_>>())
+    Groups::walk("repeated_keys", rest, workspace, &mut verdicts.iter_mut().map(second_walk).collect::<Vec<_>>())
 }
 
 /// Rows in file order. All are pushed before the first is taken; once it has run empty, it can be filled again.

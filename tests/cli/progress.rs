@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::os::fd::FromRawFd;
 use std::ptr::null_mut;
 
-use crate::common::{Folder, json_lines, rows};
+use crate::common::{Folder, config, json_lines, rows};
 
 #[test]
 fn every_stage_is_reported_as_started_and_completed() {
@@ -20,6 +20,23 @@ fn every_stage_is_reported_as_started_and_completed() {
         assert_eq!([&pair[0]["status"], &pair[1]["status"]], ["started", "completed"]);
         assert_eq!(pair[0]["stage"], pair[1]["stage"]);
     }
+}
+
+#[test]
+fn each_stage_is_named_for_its_work() {
+    let stages = |passes: &str| {
+        let folder = Folder::with_books(3);
+        folder.write("tieout.yaml", config("").replace("date_window: 2d", &format!("passes: [{passes}]")));
+        folder.run("reconcile --progress-out log").exits(0);
+        let records = json_lines(&folder.read("log"));
+        let mut names = Vec::from_iter(records.iter().map(|record| record["stage"].as_str().unwrap()));
+        names.dedup();
+        names.join(" ")
+    };
+    let by_reference = "parse right_index left_match partition_match ordering finalization";
+    assert_eq!(stages("{type: reference_one_to_one}"), by_reference);
+    let by_name = "parse left_duplicate_scan right_duplicate_scan grouped_pass closing ordering finalization";
+    assert_eq!(stages("{type: one_to_many, group_by: name}"), by_name);
 }
 
 #[test]

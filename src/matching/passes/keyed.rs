@@ -7,7 +7,7 @@ use super::{duplicates, grouped, reference, reversals};
 use crate::error::Result;
 use crate::index::{self, GroupWalker, Groups, Joiner, KeyedRow, RowSink, Side};
 use crate::matching::book::Books;
-use crate::matching::desk::Desk;
+use crate::matching::desk::{Desk, side_of};
 use crate::matching::item::Item;
 use crate::matching::kind::Kind;
 use crate::matching::plan::{DuplicatePolicy, GroupBy, Method, Pass};
@@ -48,6 +48,19 @@ impl Stage<'_> {
     pub fn new(key: Key) -> Stage<'static> {
         Stage { key, duplicates: [None; 2], passes: &[], step: NO_STEP, closes: false }
     }
+
+    /// What progress calls a stage that is no join. `side` is the first that it reads.
+    fn name(&self, side: Side) -> &'static str {
+        match (self.key, self.passes.first().map(|pass| &pass.method)) {
+            (Key::None, _) => "parse",
+            (Key::Transaction, _) => "overlap_scan",
+            (_, Some(Method::Reversals)) => "reversals",
+            (_, Some(_)) => "grouped_pass",
+            (_, None) if self.closes => "closing",
+            (_, None) if side == Side::Left => "left_duplicate_scan",
+            (_, None) => "right_duplicate_scan",
+        }
+    }
 }
 
 impl<'w> Run<'_, 'w> {
@@ -57,11 +70,7 @@ impl<'w> Run<'_, 'w> {
         if !matches!(stage.passes.first(), Some(Pass { method: Method::Reference, .. })) {
             let partitions = Groups::partitions_for(workspace, self.bytes_expected(&inputs));
             let mut states = workspace.per_worker(|| (Groups::new(workspace, partitions), Vec::new()));
-            let name = match (stage.passes.is_empty() && !stage.closes, inputs[0].0) {
-                (true, 0) => "left_duplicate_scan",
-                (true, _) => "right_duplicate_scan",
-                (false, _) => "parse",
-            };
+            let name = stage.name(side_of(inputs[0].0));
             let purpose = match stage.key {
                 Key::Transaction => Purpose::FindingOverlap,
                 Key::Cell(GroupBy::Name) => Purpose::MatchingByName,
@@ -79,7 +88,7 @@ impl<'w> Run<'_, 'w> {
                 }
             })?;
             let mut walkers: Vec<_> = self.desks.iter_mut().map(|desk| Walker::new(books, stage, desk)).collect();
-            return Groups::walk(states.into_iter().map(|(groups, _)| groups), workspace, &mut walkers);
+            return Groups::walk(name, states.into_iter().map(|(groups, _)| groups), workspace, &mut walkers);
         }
 
         let ((_, left_rows), (right, right_rows)) = inputs.pop().zip(inputs.pop()).expect("a pass has two sides");
