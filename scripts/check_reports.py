@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Open the HTML report in headless Chromium and the workbook in LibreOffice, and check what they show.
+"""Open the HTML report in headless Chromium and the workbook in LibreOffice and openpyxl, and check what they show.
 
     check_reports.py BINARY [--screenshot docs/report.png]
 
-It needs chromium, chromedriver and soffice on PATH (Debian: chromium chromium-driver libreoffice-calc-nogui).
+It also checks that workbooks from those two programs are read right. It needs openpyxl, and chromium, chromedriver
+and soffice on PATH (Debian: chromium chromium-driver libreoffice-calc-nogui).
 The screenshot is of the report of examples/month-end.
 """
 
@@ -20,9 +21,12 @@ import tempfile
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
+
+import openpyxl
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples/month-end/tieout.yaml"
 MARKUP = '</td><img src="x.png" onerror="document.title=1"><script>document.title=2</script>'
@@ -34,6 +38,7 @@ sources:
 pairs:
   main: {{left: bank, right: books}}
 """
+HEADER = ["date", "amount", "ref", "name"]
 OPEN_ROWS = [
     ["2026-03-03", "9.50", "B", MARKUP],
     ["2026-03-04", "-1200.10", "C", "=1+1"],
@@ -150,11 +155,15 @@ def save_screenshot(browser: Browser, page: Path, picture: Path) -> None:
     picture.write_bytes(base64.b64decode(browser.call("/screenshot")))
 
 
+def convert(workbook: Path, form: str, folder: Path) -> None:
+    profile = f"-env:UserInstallation={(workbook.parent / 'office').as_uri()}"
+    command = [program("soffice"), profile, "--headless", "--convert-to", form, "--outdir", str(folder)]
+    subprocess.run([*command, str(workbook)], check=True, capture_output=True, timeout=180)
+
+
 def check_workbook(workbook: Path) -> None:
     folder = workbook.parent
-    profile = f"-env:UserInstallation={(folder / 'office').as_uri()}"
-    command = [program("soffice"), profile, "--headless", "--convert-to", CSV_EXPORT, "--outdir", str(folder)]
-    subprocess.run([*command, str(workbook)], check=True, capture_output=True, timeout=180)
+    convert(workbook, CSV_EXPORT, folder)
 
     def sheet(name: str) -> list[list[Any]]:
         """Text is quoted in the export and numbers are not, so a number that was stored as text shows."""
@@ -175,6 +184,42 @@ def check_workbook(workbook: Path) -> None:
     expect("the summary has the open money", summary["Open money"], float(sum(map(abs, amounts))))
 
 
+def check_with_openpyxl(workbook: Path) -> None:
+    header, *rows = openpyxl.load_workbook(workbook)["Unmatched left"].rows
+    cells = {title.value: [(row[at].data_type, row[at].value) for row in rows] for at, title in enumerate(header)}
+    expect("openpyxl finds numbers", cells["Amount"], [("n", float(row[1])) for row in OPEN_ROWS])
+    expect("openpyxl finds dates", cells["Date"], [("d", datetime.fromisoformat(row[0])) for row in OPEN_ROWS])
+    expect("openpyxl finds text", cells["Name"][:2], [("s", MARKUP), ("s", "=1+1")])
+
+
+def check_reading(binary: Path, config: Path) -> None:
+    """The same rows must come from a CSV file, from openpyxl's workbook, and from that as LibreOffice saves it."""
+    rows = [["2026-03-02", "1234567.89", "00123", "Müller & <Söhne>"], ["1999-12-31", "-0.07", "4471", 'a,\n"b" _x']]
+    folder, book = config.parent, openpyxl.Workbook()
+    write_csv(folder / "rows.csv", rows)
+    sheet = book.worksheets[0]
+    sheet.append(["Statement"])
+    sheet.append(HEADER)
+    for day, amount, reference, name in rows:
+        stored = reference if reference.startswith("0") else int(reference)
+        sheet.append([datetime.fromisoformat(day), float(amount), stored, name])
+        sheet.cell(sheet.max_row, 2).number_format = '#,##0 "USD"'
+    book.save(folder / "rows.xlsx")
+    convert(folder / "rows.xlsx", "xlsx", folder / "saved")
+
+    def parsed(name: str) -> bytes:
+        command = [str(binary), "parse", "-c", str(config), "--source", "bank", "--format", "csv"]
+        return subprocess.run([*command, "--file", str(folder / name)], check=True, capture_output=True).stdout
+
+    expect("a workbook from openpyxl is read", parsed("rows.xlsx"), parsed("rows.csv"))
+    expect("a workbook from LibreOffice is read", parsed("saved/rows.xlsx"), parsed("rows.csv"))
+
+
+def write_csv(path: Path, rows: list[list[str]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([HEADER, *rows])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=Path)
@@ -190,13 +235,15 @@ def main() -> None:
         config = folder / "tieout.yaml"
         config.write_text(CONFIG)
         for name, rows in FILES.items():
-            with (folder / name).open("w", newline="", encoding="utf-8") as file:
-                csv.writer(file).writerows([["date", "amount", "ref", "name"], *rows])
+            write_csv(folder / name, rows)
         with open_browser(folder / "browser") as browser:
             check_page(browser, report(config, "report.html"))
             if arguments.screenshot:
                 save_screenshot(browser, report(EXAMPLE, "example.html"), arguments.screenshot)
-        check_workbook(report(config, "report.xlsx"))
+        workbook = report(config, "report.xlsx")
+        check_workbook(workbook)
+        check_with_openpyxl(workbook)
+        check_reading(arguments.binary.resolve(), config)
 
 
 if __name__ == "__main__":

@@ -57,6 +57,9 @@ fn a_refusal_names_the_cause() {
     parse("a.csv", format!("{HEADER}-,GBP,-,-\n2026-03-02,1,R,N\n"), "").fails(1, &["a.csv:2", "headings or units"]);
     parse("a.xlsx", HEADER, "").fails(1, &["`type: csv`"]);
     parse("a.xlsx", HEADER, ", type: csv").exits(0);
+    parse("a.txt", "[\n  {\"date\": \"2026-03-02\"}\n]", "").fails(2, &["`type: json`"]);
+    parse("a.xls", "<html><table><tr><td>date</td></tr></table>", "").fails(2, &["HTML or XML"]);
+    parse("a.json", r#"{"data": [{"date": "2026-03-02"}]}"#, "").fails(2, &["extract that array"]);
 
     let mut workbook = rust_xlsxwriter::Workbook::new();
     workbook.add_worksheet().write(0, 0, "Cover").unwrap();

@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use super::header::BOM;
 use super::mapping::Mapping;
 use super::settings::FileSettings;
 use super::stage::{self, StageJob, Staged, StagedFile};
@@ -82,6 +83,24 @@ impl Input {
     #[inline]
     pub fn is_typed(&self) -> bool {
         !matches!(self.staged, Staged::Text)
+    }
+
+    /// Advice for a file that lacks a column, if it may have been read in the wrong way or at the wrong place.
+    #[cold]
+    pub fn why_columns_may_lack(&self) -> Option<&'static str> {
+        let text = self.mapping.bytes();
+        let start = &text[..text.len().min(stage::HEAD_BYTES)];
+        match (&self.staged, start.strip_prefix(BOM.as_bytes()).unwrap_or(start).trim_ascii_start()) {
+            (Staged::Rows, _) => Some("if the table is on another sheet, set `sheet`"),
+            (Staged::Objects { .. }, _) if memchr::memchr_iter(b'\n', text).nth(1).is_none() => {
+                Some("if the rows are in an array inside this one object, extract that array first")
+            }
+            (Staged::Text, [b'{' | b'[', ..]) => Some("if the file is JSON, set `type: json`"),
+            (Staged::Text, [b'<', ..]) => {
+                Some("if the file is HTML or XML, save it from a spreadsheet as .xlsx or CSV")
+            }
+            _ => None,
+        }
     }
 
     pub fn check_unchanged(&self) -> Result<()> {

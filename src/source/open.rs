@@ -8,7 +8,6 @@ use super::header::{self, Header, Wanted};
 use super::input::Input;
 use super::row_id::{Checkpoints, OFFSET_MAX, RowId};
 use super::settings::{FileSettings, Files};
-use super::stage::Staged;
 use crate::error::{Error, Result};
 use crate::spill::{Ranges, Workspace};
 use crate::value::{Columns, NameMatch};
@@ -101,12 +100,12 @@ impl Source {
 
     pub(super) fn add(&mut self, input: Input, header: Header, base: u64, wanted: &Wanted) -> Result<()> {
         let own = Columns::new(header.names.clone(), wanted.matching);
-        let advise_sheet = |error: Error| match error.help().filter(|_| input.staged == Staged::Rows) {
-            Some(help) => error.clone().with_help(format!("{help}; if the table is on another sheet, set `sheet`")),
+        let advise = |error: Error| match error.help().zip(input.why_columns_may_lack()) {
+            Some((help, advice)) => error.clone().with_help(format!("{help}; {advice}")),
             None => error,
         };
         for (setting, name) in &wanted.required {
-            own.require(name, setting).map_err(advise_sheet).map_err(|error| match header.line {
+            own.require(name, setting).map_err(advise).map_err(|error| match header.line {
                 Some(line) => error.at_line(line),
                 None => error,
             })?;

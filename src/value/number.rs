@@ -166,7 +166,7 @@ pub(super) fn split_exponent(bytes: &[u8]) -> Option<(i64, &[u8])> {
 #[inline]
 pub fn is_scientific(text: &str) -> bool {
     const BYTES_MAX: usize = 26;
-    let bytes = text.as_bytes();
+    let bytes = text.strip_prefix('-').unwrap_or(text).as_bytes();
     bytes.len() <= BYTES_MAX && matches!(bytes, [_, b'.' | b',' | b'E' | b'e', ..]) && has_scientific_shape(bytes)
 }
 

@@ -45,6 +45,18 @@ fn what_a_cell_cannot_hold_is_not_shown_wrong() {
 }
 
 #[test]
+fn awkward_text_and_small_amounts_read_back_as_they_were() {
+    let names = ["a\nb\r\nc", "<&>\t\u{1}\u{ffff}", "_x0041_ a_b"];
+    let rows = names
+        .iter()
+        .zip(["0.05", "-0.50", "0"])
+        .map(|(name, amount)| format!("2026-03-02,{amount},,\"{name}\",EUR,0\n"));
+    let mut book = open(Job::new(&rows.collect::<String>(), "", "").bytes("xlsx"));
+    assert_eq!(column(&mut book, "Unmatched left", "Name"), names.map(|name| Data::String(name.into())));
+    assert_eq!(column(&mut book, "Unmatched left", "Amount"), [0.05, -0.5, 0.0].map(Data::Float));
+}
+
+#[test]
 fn a_list_runs_on_past_the_end_of_a_sheet() {
     let job = Job::new(&(1..=40).map(|row| format!("2026-03-02,{row},K{row},,EUR,0\n")).collect::<String>(), "", "");
     let config = Document::load(&job.0.path().join("tieout.yaml")).unwrap().to_pairs().unwrap();
@@ -58,6 +70,30 @@ fn a_list_runs_on_past_the_end_of_a_sheet() {
     assert_eq!(sheets, ["Unmatched left", "Unmatched left 2", "Unmatched left 3"]);
     let amounts: Vec<Data> = sheets.iter().flat_map(|sheet| column(&mut book, sheet, "Amount")).collect();
     assert_eq!(amounts, (1..=40).map(|amount| Data::Float(amount.into())).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_number_that_excel_may_have_cut_is_no_id() {
+    let with_id = |id: f64| {
+        let job = Job::new("", "2026-03-02,1,999999999999999,,EUR,0\n", "");
+        let mut book = rust_xlsxwriter::Workbook::new();
+        let sheet = book.add_worksheet().write_row(0, 0, super::HEADER.trim().split(',')).unwrap();
+        sheet.write_row(1, 0, ["2026-03-02", "1", "", "", "EUR", "0"]).unwrap().write(1, 2, id).unwrap();
+        book.save(job.0.path().join("bank.csv")).unwrap();
+        std::fs::write(
+            job.0.path().join("table.yaml"),
+            "type: tabular\nsource: bank.csv\ntarget: books.csv\nkeys: [ref]\n",
+        )
+        .unwrap();
+        job
+    };
+    assert_eq!(with_id(999_999_999_999_999.0).document()["summary"]["matched"], 1);
+    let (pair, table) = (&["reconcile"][..], &["run", "-c", "table.yaml", "--out", "-"][..]);
+    for (command, sign) in [(pair, 1.0), (pair, -1.0), (table, 1.0)] {
+        let output = with_id(sign * 4_412_071_234_567_890.0).run(command);
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(text.contains("4.41207123456789E+15") && text.contains("its digits are gone"), "{text}");
+    }
 }
 
 #[test]

@@ -20,15 +20,14 @@ pub(super) struct Archive<'a> {
     zip: ZipArchive<Rationed<'a>>,
     /// By index.
     names: Vec<String>,
-    /// A cursor of its own, at the start of the file.
-    pub(super) whole: FileCursor<'a>,
+    file: &'a File,
 }
 
 impl<'a> Archive<'a> {
-    pub(super) fn open(file: &'a File) -> Result<Archive<'a>> {
-        let whole = FileCursor { file, offset: 0, len: file.metadata().map_err(read_error)?.len() };
+    pub(super) fn open(mut file: &'a File) -> Result<Archive<'a>> {
+        file.rewind().map_err(read_error)?;
         let ration_bytes = Arc::new(AtomicU64::new(DIRECTORY_BYTES_MAX));
-        let zip = ZipArchive::new(Rationed { cursor: whole, ration_bytes: ration_bytes.clone() });
+        let zip = ZipArchive::new(Rationed { file, ration_bytes: ration_bytes.clone() });
         if ration_bytes.swap(u64::MAX, Relaxed) == 0 {
             return Err(Error::bad_row("the zip archive is cut short, or holds thousands of files")
                 .with_help("download or export the file again, or unpack the file to read"));
@@ -39,7 +38,7 @@ impl<'a> Archive<'a> {
             return Err(damaged("its directory is not where it should be"));
         }
         let names = zip.file_names().map(|name| name.map(String::from)).collect::<Result<_, _>>().map_err(damaged)?;
-        let archive = Archive { zip, names, whole };
+        let archive = Archive { zip, names, file };
         if archive.count_listed() != archive.names.len() {
             return Err(Error::bad_row("the zip archive holds several files of the same name")
                 .with_help("unpack the file to read"));
@@ -51,7 +50,7 @@ impl<'a> Archive<'a> {
     fn count_listed(&self) -> usize {
         let (mut offset, mut count) = (self.zip.central_directory_start(), 0);
         let mut entry = [0; 46];
-        while self.whole.file.read_exact_at(&mut entry, offset).is_ok() && entry.starts_with(b"PK\x01\x02") {
+        while self.file.read_exact_at(&mut entry, offset).is_ok() && entry.starts_with(b"PK\x01\x02") {
             // The lengths of the name, the extra field and the comment.
             let lengths = [28, 30, 32].map(|at| u64::from(u16::from_le_bytes([entry[at], entry[at + 1]])));
             offset += entry.len() as u64 + lengths.iter().sum::<u64>();
@@ -60,9 +59,14 @@ impl<'a> Archive<'a> {
         count
     }
 
+    /// Finds a part of a workbook, in any case and with either kind of slash.
+    pub(super) fn index_of(&self, path: &str) -> Option<usize> {
+        self.names.iter().position(|name| name.replace('\\', "/").eq_ignore_ascii_case(path))
+    }
+
     /// Whether this is an Office package. A spreadsheet in a format that is not read is an error.
     pub(super) fn is_workbook(&self) -> Result<bool> {
-        let holds = |part: &str| self.names.iter().any(|name| name.replace('\\', "/").eq_ignore_ascii_case(part));
+        let holds = |path| self.index_of(path).is_some();
         if holds("xl/workbook.bin") || (holds("mimetype") && holds("content.xml")) {
             return Err(Error::bad_row("this is an .xlsb or .ods workbook")
                 .with_help("open it in a spreadsheet and save it as .xlsx, or as CSV"));
@@ -99,51 +103,15 @@ impl<'a> Archive<'a> {
             cause => damaged(cause),
         })
     }
-
-    /// Where in the file each member's data starts, by index.
-    pub(super) fn data_offsets(&mut self) -> Result<Vec<u64>> {
-        let offset = |index| {
-            self.zip.by_index_raw(index).map_err(damaged)?.data_start().ok_or_else(|| damaged("a file has no data"))
-        };
-        (0..self.names.len()).map(offset).collect()
-    }
 }
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     unpack::damaged("zip archive", cause)
 }
 
-/// Reads a file without moving its shared position, so that two readers can take turns.
-#[derive(Clone, Copy)]
-pub(super) struct FileCursor<'a> {
-    file: &'a File,
-    pub(super) offset: u64,
-    len: u64,
-}
-
-impl Read for FileCursor<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let bytes = self.file.read_at(buffer, self.offset)?;
-        self.offset += bytes as u64;
-        Ok(bytes)
-    }
-}
-
-impl Seek for FileCursor<'_> {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let offset = match to {
-            SeekFrom::Start(offset) => Some(offset),
-            SeekFrom::End(by) => self.len.checked_add_signed(by),
-            SeekFrom::Current(by) => self.offset.checked_add_signed(by),
-        };
-        self.offset = offset.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.offset)
-    }
-}
-
 /// Fails once it has read its ration.
 struct Rationed<'a> {
-    cursor: FileCursor<'a>,
+    file: &'a File,
     ration_bytes: Arc<AtomicU64>,
 }
 
@@ -153,7 +121,7 @@ impl Read for Rationed<'_> {
         if ration_bytes == 0 {
             return Err(io::ErrorKind::QuotaExceeded.into());
         }
-        let bytes = self.cursor.read(buffer)?;
+        let bytes = self.file.read(buffer)?;
         self.ration_bytes.store(ration_bytes.saturating_sub(bytes as u64), Relaxed);
         Ok(bytes)
     }
@@ -161,6 +129,6 @@ impl Read for Rationed<'_> {
 
 impl Seek for Rationed<'_> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.cursor.seek(to)
+        self.file.seek(to)
     }
 }

@@ -51,7 +51,7 @@ fn tolerance_is_inclusive_and_exact_at_any_size() {
 
 #[test]
 fn spots_shortened_ids_and_no_others() {
-    for text in ["4.41207E+15", "4,41207E+15", "1E+15", "4.41207e+15", "1.2345E12", "1.2E-05"] {
+    for text in ["4.41207E+15", "4,41207E+15", "1E+15", "4.41207e+15", "1.2345E12", "1.2E-05", "-4.41207E+15"] {
         assert!(is_scientific(text), "{text}");
     }
     for text in ["", "1", "12E45", "1E5", "1E-23", "1.5", "1.E5", "A.1E+15", "1.2E+15X", "1.2E2026", "12.5E+3"] {

@@ -2,42 +2,107 @@
 
 use std::fmt::{self, Write};
 
-use calamine::{DataRef, ExcelDateTime, XlsxFormulaMetadata};
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time, date};
 
+use super::damaged;
+use super::strings::SharedStrings;
+use super::styles::Shows;
+use crate::Result;
+use crate::error::quoted;
 use crate::value::{Cell, CellKind};
 
 const DAY_MILLISECONDS: i64 = 86_400_000;
+/// Excel keeps this many digits of a number.
+const DIGITS_MAX: usize = 15;
 
-/// The cell's text is borrowed from `value` or written to `buffer`. An empty string is null, as it looks.
-pub(super) fn read<'a>(
-    value: &'a DataRef,
-    formula: Option<&XlsxFormulaMetadata>,
-    is_1904: bool,
-    buffer: &'a mut String,
-) -> Cell<'a> {
-    let text_or_null = |text: &'a str| if text.is_empty() { Cell::NULL } else { Cell::text(text) };
-    buffer.clear();
-    let kind = match value {
-        DataRef::SharedString(text) => return text_or_null(text),
-        DataRef::String(text) | DataRef::DurationIso(text) => return text_or_null(text),
-        DataRef::Int(number) => put(buffer, CellKind::Number, number),
-        DataRef::Float(number) => put_number(buffer, *number),
-        DataRef::Bool(truth) => put(buffer, CellKind::Boolean, truth),
-        DataRef::DateTime(serial) => put_serial(buffer, serial, is_1904),
-        DataRef::DateTimeIso(text) => put_iso_date(buffer, text),
-        DataRef::Error(error) => put(buffer, CellKind::Text, error),
-        // A formula that was never calculated must not pass for a blank, which can mean zero.
-        DataRef::Empty => match formula {
-            None => CellKind::Null,
-            Some(XlsxFormulaMetadata::Normal { formula } | XlsxFormulaMetadata::Shared { formula, .. }) => {
-                put(buffer, CellKind::Text, format_args!("={formula}"))
+/// What a cell's stored text is.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Stored {
+    /// A number, or text if it is none.
+    #[default]
+    Untyped,
+    Number,
+    SharedString,
+    Text,
+    Boolean,
+    IsoDate,
+}
+
+impl Stored {
+    /// From the attribute `t`.
+    #[inline(always)]
+    pub(super) fn named(name: &[u8]) -> Option<Stored> {
+        Some(match name {
+            b"s" => Stored::SharedString,
+            b"n" => Stored::Number,
+            b"inlineStr" | b"is" | b"str" | b"e" => Stored::Text,
+            b"b" => Stored::Boolean,
+            b"d" => Stored::IsoDate,
+            _ => return None,
+        })
+    }
+}
+
+/// What the workbook says about all of its cells.
+pub(super) struct Cells {
+    pub strings: SharedStrings,
+    /// By style.
+    pub shows: Vec<Shows>,
+    pub is_1904: bool,
+}
+
+impl Cells {
+    /// The cell's text is borrowed or written to `buffer`. An empty string is null, as it looks.
+    #[inline(always)]
+    pub(super) fn read<'a>(
+        &'a self,
+        text: &'a str,
+        stored: Stored,
+        style: usize,
+        buffer: &'a mut String,
+    ) -> Result<Cell<'a>> {
+        let invalid = || damaged(format_args!("a cell holds {}, which does not fit its type", quoted(text)));
+        let text_or_null = |text: &'a str| Ok(if text.is_empty() { Cell::NULL } else { Cell::text(text) });
+        let (value, shows) = (text.trim_ascii(), self.shows.get(style).copied().unwrap_or(Shows::Number));
+        buffer.clear();
+        let kind = match stored {
+            Stored::Text => return text_or_null(text),
+            _ if value.is_empty() => CellKind::Null,
+            Stored::SharedString => {
+                return text_or_null(value.parse().ok().and_then(|at| self.strings.get(at)).ok_or_else(invalid)?);
             }
-            Some(_) => put(buffer, CellKind::Text, "=(shared formula)"),
-        },
+            Stored::Boolean => match value {
+                "1" | "true" => put(buffer, CellKind::Boolean, true),
+                "0" | "false" => put(buffer, CellKind::Boolean, false),
+                _ => return Err(invalid()),
+            },
+            Stored::IsoDate => put_iso_date(buffer, value),
+            _ if shows == Shows::Number && is_shortest(value) => {
+                return Ok(Cell { text: value, kind: CellKind::Number });
+            }
+            _ => match value.parse() {
+                Ok(number) if shows == Shows::Number => put_number(buffer, number),
+                Ok(days) => put_serial(buffer, days, shows, self.is_1904),
+                Err(_) if stored == Stored::Untyped => return text_or_null(text),
+                Err(_) => return Err(invalid()),
+            },
+        };
+        Ok(Cell { text: buffer, kind })
+    }
+}
+
+/// Whether [`put_number`] would write this very text. A double holds any decimal of so few digits.
+#[inline(always)]
+fn is_shortest(text: &str) -> bool {
+    let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    let whole_digits = unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_fraction_short = match &unsigned[whole_digits..] {
+        [] => text != "-0",
+        [b'.', digits @ .., b'1'..=b'9'] => digits.iter().all(u8::is_ascii_digit),
+        _ => false,
     };
-    Cell { text: buffer, kind }
+    is_fraction_short && unsigned.len() <= DIGITS_MAX && (whole_digits == 1 || whole_digits > 1 && unsigned[0] != b'0')
 }
 
 fn put(buffer: &mut String, kind: CellKind, text: impl fmt::Display) -> CellKind {
@@ -45,22 +110,25 @@ fn put(buffer: &mut String, kind: CellKind, text: impl fmt::Display) -> CellKind
     kind
 }
 
-/// Rust prints the shortest decimal that reads back as the same double, and never an exponent.
+/// Rust prints the shortest decimal that reads back as the same double.
 fn put_number(buffer: &mut String, number: f64) -> CellKind {
+    // Its last digits may be gone. In scientific notation it is still a number, but is refused as an id.
+    if number.is_finite() && number.abs() >= 10_u64.pow(DIGITS_MAX as u32) as f64 {
+        return put(buffer, CellKind::Number, format!("{number:E}").replace('E', "E+"));
+    }
     // Adding zero turns -0 into 0.
     put(buffer, if number.is_finite() { CellKind::Number } else { CellKind::Text }, number + 0.0)
 }
 
 /// A count of days in a date or time format. One that is no date, time or duration stays a number.
-fn put_serial(buffer: &mut String, serial: &ExcelDateTime, is_1904: bool) -> CellKind {
+fn put_serial(buffer: &mut String, days: f64, shows: Shows, is_1904: bool) -> CellKind {
     const DAYS_MAX: f64 = 3_000_000.0;
-    let days = serial.as_f64();
     if !(0.0..DAYS_MAX).contains(&days) {
         return put_number(buffer, days);
     }
     let milliseconds = (days * DAY_MILLISECONDS as f64).round() as i64;
     let epoch = match milliseconds / DAY_MILLISECONDS {
-        _ if serial.is_duration() => return put_hours(buffer, milliseconds),
+        _ if shows == Shows::Duration => return put_hours(buffer, milliseconds),
         0 => return put_hours(buffer, milliseconds),
         _ if is_1904 => date(1904, 1, 1),
         // Excel counts a 29 February 1900 that never was.

@@ -1,92 +1,66 @@
 //! One sheet of an .xlsx or .xlsm workbook to staged records, a row at a time.
 //!
-//! calamine streams the sheet but loads the shared strings and styles whole; `gate` keeps that within the budget.
+//! The sheet is streamed. What its cells refer to, the shared strings and the styles, is loaded within the budget.
+//! calamine is not used because a job takes five times as long with it, and it sets no bound on what it loads. The
+//! tests hold this reader against it.
 
+mod book;
 mod cell;
-mod gate;
+mod part;
+mod plain;
+mod sheet;
+mod strings;
+mod styles;
 
-use calamine::{Reader, Sheet, SheetType, SheetVisible, Xlsx, XlsxError};
-
-use self::gate::{Gate, Inspection};
+use self::book::Book;
+use self::cell::Cells;
+use self::part::Part;
 use super::archive::Archive;
-use super::record::{Record, Records};
-use super::{BLOCK_BYTES, Output, Staged, too_long, unpack};
-use crate::error::{choices, quoted};
-use crate::source::settings::{COLUMNS_MAX, RECORD_BYTES_MAX};
-use crate::value::CellKind;
-use crate::{Error, ErrorKind, Result};
+use super::{Output, Staged, unpack};
+use crate::source::settings::COLUMNS_MAX;
+use crate::{Error, Result};
 
-pub(super) fn stage(archive: Archive, sheet: Option<&str>, memory_bytes: usize, out: &mut Output) -> Result<Staged> {
-    let inspection = Inspection::new(memory_bytes);
-    let staged = stage_sheet(Gate::new(archive, &inspection)?, &inspection, sheet, out);
-    // calamine rewords the gate's refusal, or passes over it where a part is optional.
-    inspection.into_refusal().map_or(staged, Err)
+/// Kept back for the row being read and the records not yet written.
+const BUFFERS_BYTES: usize = 4 << 20;
+
+/// What may still be loaded.
+struct Room {
+    bytes: usize,
 }
 
-fn stage_sheet(gate: Gate, inspection: &Inspection, sheet: Option<&str>, out: &mut Output) -> Result<Staged> {
-    let mut workbook = Xlsx::new(gate).map_err(damaged)?;
-    let name = choose_sheet(workbook.sheets_metadata(), sheet)?;
-    let is_1904 = workbook.has_1904_epoch();
-    inspection.expect_sheet();
-    let mut cells = workbook.worksheet_cells_reader(&name).map_err(damaged)?;
+impl Room {
+    #[inline]
+    fn take(&mut self, bytes: usize) -> Result<()> {
+        self.bytes = self.bytes.checked_sub(bytes).ok_or_else(|| {
+            Error::failed("the workbook's shared strings and styles do not fit in the memory budget")
+                .with_help("raise the memory budget, or save the sheet as CSV")
+        })?;
+        Ok(())
+    }
+}
 
-    let (mut record, mut records, mut text) = (Record::default(), Records::default(), String::new());
-    let mut last: Option<(u64, usize)> = None;
-    while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
-        let (line, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);
-        if last >= Some((line, column)) {
-            return Err(out_of_order(line));
-        }
-        if column >= COLUMNS_MAX {
-            return Err(too_wide(line));
-        }
-        if let Some((last_line, _)) = last.replace((line, column)).filter(|(last_line, _)| *last_line != line) {
-            end_row(&mut record, last_line, &mut records)?;
-        }
-        if records.len() >= BLOCK_BYTES {
-            records.flush(out)?;
-        }
-        let cell = cell::read(&cell.value, cell.formula.as_ref(), is_1904, &mut text);
-        if record.text_bytes() + cell.text.len() > RECORD_BYTES_MAX {
-            return Err(too_long("the row", line));
-        }
-        if cell.kind != CellKind::Null {
-            record.push(column, cell.kind, cell.text.as_bytes());
-        }
+pub(super) fn stage(
+    mut archive: Archive,
+    sheet: Option<&str>,
+    memory_bytes: usize,
+    out: &mut Output,
+) -> Result<Staged> {
+    // Shared strings are found by 32-bit offsets.
+    let mut room = Room { bytes: memory_bytes.saturating_sub(BUFFERS_BYTES).clamp(1 << 20, u32::MAX as usize) };
+    let book = Book::read(&mut archive, &mut room)?;
+    let sheet = book.choose_sheet(sheet)?;
+    let mut cells = Cells { strings: Default::default(), shows: Vec::new(), is_1904: book.is_1904 };
+    if archive.index_of(&book.styles_path).is_some() {
+        cells.shows = styles::read(Part::open(&mut archive, &book.styles_path)?, &mut room)?;
     }
-    if let Some((line, _)) = last {
-        end_row(&mut record, line, &mut records)?;
+    if archive.index_of(&book.strings_path).is_some() {
+        cells.strings = strings::read(Part::open(&mut archive, &book.strings_path)?, &mut room)?;
     }
-    records.flush(out)?;
+    sheet::stage(Part::open(&mut archive, sheet)?, &cells, out)?;
     Ok(Staged::Rows)
 }
 
-fn end_row(record: &mut Record, line: u64, records: &mut Records) -> Result<()> {
-    let start = records.len();
-    if !record.is_empty() {
-        record.write(itoa::Buffer::new().format(line), &[], records).map_err(|_| out_of_order(line))?;
-    }
-    if records.len() - start > RECORD_BYTES_MAX { Err(too_long("the row", line)) } else { Ok(()) }
-}
-
-/// The sheet of that name, in any case as in Excel, or else the first that shows when the workbook is opened.
-fn choose_sheet(sheets: &[Sheet], wanted: Option<&str>) -> Result<String> {
-    let mut sheets = sheets.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
-    let names: Vec<&str> = sheets.clone().map(|sheet| sheet.name.as_str()).collect();
-    let (found, message) = match wanted {
-        None => (sheets.find(|sheet| sheet.visible == SheetVisible::Visible), "no visible sheet".to_owned()),
-        Some(name) => (
-            sheets.find(|sheet| sheet.name.to_lowercase() == name.to_lowercase()),
-            format!("no sheet named {}", quoted(name)),
-        ),
-    };
-    found.map(|sheet| sheet.name.clone()).ok_or_else(|| {
-        Error::new(ErrorKind::InputMismatch, format!("the workbook has {message}"))
-            .with_help(format!("set `sheet`; {}", choices(wanted.unwrap_or_default(), "sheets", names)))
-    })
-}
-
-fn damaged(cause: XlsxError) -> Error {
+fn damaged(cause: impl std::fmt::Display) -> Error {
     unpack::damaged("workbook", cause)
 }
 
