@@ -1,14 +1,17 @@
 //! Finds a file's delimiter and header, by the columns that the job asks for.
 
 use super::input::Input;
+use super::mapping::Sweep;
 use super::record::unwrap_text_cell;
-use super::settings::{COLUMNS_MAX, FileSettings};
+use super::settings::{COLUMNS_MAX, FileSettings, RECORD_BYTES_MAX};
 use super::split::{Fault, Span, Split};
 use super::stage::{Origin, Staged};
 use crate::error::{Error, Result};
 use crate::value::NameMatch;
 
 const HEADER_LINES_MAX: usize = 100;
+/// Blank lines do not count among those, so this ends the search in a file of nothing else.
+const BLANK_BYTES_MAX: usize = RECORD_BYTES_MAX;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows decide whether a last column without a name holds data.
 const UNNAMED_SAMPLE_BYTES: usize = 64 << 10;
@@ -91,7 +94,7 @@ pub(super) fn first_lines(input: &Input, count: usize) -> Vec<(u8, Vec<Line>)> {
     let mut finder = Finder { input, split: Split::default() };
     let lines_under = |delimiter| {
         let (mut lines, (mut at, mut line), mut cells) = (Vec::new(), start, 0);
-        while at < text.len().min(super::settings::RECORD_BYTES_MAX) && lines.len() < count && cells < 4 * COLUMNS_MAX {
+        while at < text.len().min(RECORD_BYTES_MAX) && lines.len() < count && cells < 4 * COLUMNS_MAX {
             match finder.line_at(at, line, delimiter) {
                 Ok(Some(found)) => {
                     (at, line, cells) = (found.end, found.next_line, cells + found.cells.len());
@@ -142,9 +145,14 @@ impl Finder<'_> {
         let mut best: Option<((usize, usize), u8, usize, Line)> = None;
         let mut first_fault = None;
         let is_fixed = settings.skip_rows.is_some() || !settings.has_header;
-        let mut tried = 0;
+        let (mut tried, first, mut sweep) = (0, at, Sweep::default());
         while at < text.len() && (tried < HEADER_LINES_MAX || best.is_none() && first_fault.is_none()) {
+            if best.is_none() && first_fault.is_none() && at - first > BLANK_BYTES_MAX {
+                let message = format!("the file starts with more than {} MiB of blank rows", BLANK_BYTES_MAX >> 20);
+                return Err(Error::bad_row(message).with_help("export it again"));
+            }
             let mut next = next_line(text, at);
+            sweep.touch(&self.input.mapping, at..next);
             for &delimiter in &delimiters {
                 let candidate = match self.line_at(at, line, delimiter) {
                     Ok(Some(candidate)) => candidate,
@@ -276,7 +284,7 @@ fn declared_delimiter(text: &[u8]) -> Option<u8> {
 
 /// The start of the next physical line. Past the record limit it gives up, since that line is an error anyway.
 fn next_line(text: &[u8], at: usize) -> usize {
-    let reach = text.len().min(at + super::settings::RECORD_BYTES_MAX + 1);
+    let reach = text.len().min(at + RECORD_BYTES_MAX + 1);
     match memchr::memchr2(b'\r', b'\n', &text[at..reach]) {
         Some(end) if text[at + end..].starts_with(b"\r\n") => at + end + 2,
         Some(end) => at + end + 1,

@@ -104,18 +104,22 @@ fn a_stream_without_end_is_stopped() {
 }
 
 #[test]
-fn an_archive_in_a_stream_counts_against_the_disk() {
-    let archive = zip(&[("a.csv", CSV.as_bytes())]);
-    let job = StageJob {
-        path: "a".as_ref(),
-        input: file_of(&gzip(&archive)),
-        settings: &FileSettings::default(),
-        memory_bytes: 12 * MIB,
-        threads: 1,
-        make_temporary: &|| Ok(tempfile::tempfile().unwrap()),
-        count_temporary: &|bytes| Err(Error::new(ErrorKind::Failed, format!("no room for {bytes}"))),
+fn what_is_packed_within_a_stream_counts_against_the_disk() {
+    let refusal = |inner: &[u8]| {
+        let job = StageJob {
+            path: "a".as_ref(),
+            input: file_of(&gzip(inner)),
+            settings: &FileSettings::default(),
+            memory_bytes: 12 * MIB,
+            threads: 1,
+            make_temporary: &|| Ok(tempfile::tempfile().unwrap()),
+            count_temporary: &|bytes| Err(Error::new(ErrorKind::Failed, format!("no room for {bytes}"))),
+        };
+        stage(job, &mut Vec::new()).unwrap_err().message().to_owned()
     };
-    assert_eq!(stage(job, &mut Vec::new()).unwrap_err().message(), format!("no room for {}", archive.len()));
+    let archive = zip(&[("a.csv", CSV.as_bytes())]);
+    assert_eq!(refusal(&archive), format!("no room for {}", archive.len()));
+    assert!(refusal(&gzip("").repeat(1000)).starts_with("no room for"));
 }
 
 struct Disk {

@@ -47,8 +47,9 @@ pub struct StageJob<'a> {
     pub threads: usize,
     /// Makes a private temporary file, for a zip archive or a workbook that arrives as a stream.
     pub make_temporary: &'a dyn Fn() -> Result<File>,
-    /// Is told of bytes about to be written to such a file, and may refuse them. The files are closed on return.
-    pub count_temporary: &'a dyn Fn(u64) -> Result<()>,
+    /// Is told of the bytes of a packed stream within another, or about to be written to such a file, and may refuse
+    /// them. The files are closed on return.
+    pub count_temporary: &'a (dyn Fn(u64) -> Result<()> + Sync),
 }
 
 /// What [`stage`] wrote.

@@ -51,7 +51,9 @@ impl Layer<'_> {
             return Err(Error::bad_row(format!("the file is packed more than {LAYERS_MAX} times over"))
                 .with_help("unpack it first"));
         }
-        let mut input = BufReader::with_capacity(COMPRESSED_BLOCK_BYTES, head.chain(input));
+        // An inner stream can go on for days and yield nothing. A zip archive is counted as it is copied.
+        let count = Some(self.job.count_temporary).filter(|_| self.depth > 0 && container != Container::Zip);
+        let mut input = BufReader::with_capacity(COMPRESSED_BLOCK_BYTES, Counted { input: head.chain(input), count });
         match container {
             Container::Gzip => {
                 let input = flate2::bufread::MultiGzDecoder::new(input);
@@ -144,6 +146,20 @@ impl Layer<'_> {
 pub(super) fn damaged(what: &str, cause: impl std::fmt::Display) -> Error {
     Error::bad_row(format!("the {what} is damaged or cut short: {}", cause.to_string().escape_debug()))
         .with_help("download or export the file again")
+}
+
+/// Tells `count` what it reads, and fails if that refuses.
+struct Counted<'a, R> {
+    input: R,
+    count: Option<&'a (dyn Fn(u64) -> Result<()> + Sync)>,
+}
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let bytes = self.input.read(buffer)?;
+        self.count.map_or(Ok(()), |count| count(bytes as u64))?;
+        Ok(bytes)
+    }
 }
 
 /// Puts a layer's own failures into words, and lets those of the layers around it through.
