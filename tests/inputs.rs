@@ -52,9 +52,32 @@ fn an_empty_file_is_a_failed_export_unless_it_is_ndjson() {
 }
 
 #[test]
+fn no_rule_hides_that_an_id_was_shortened() {
+    let rules = [
+        (r"standardize: {ref: [{strip: {pattern: '\D'}}]}", "ref"),
+        ("normalization: {ref: [{op: substr, args: [ref, 2]}]}", "ref"),
+        ("normalization: {ref: [{op: concat, args: [ref, '-', name]}]}", "name"),
+    ];
+    for (rules, column) in rules {
+        let folder = Folder::new();
+        let parser = "{date_col: date, date_layout: '2006-01-02', amount_col: amount, ref_col: ref}";
+        let sources = format!("sources: {{a: {{file_pattern: a.csv, parser: {parser}, {rules}}}}}");
+        folder.write("tieout.yaml", format!("version: 1\n{sources}"));
+        folder.write("job.yaml", format!("type: tabular\nsource: a.csv\ntarget: a.csv\nkeys: [ref]\n{rules}"));
+        let row = |id: &str| if column == "ref" { format!("{id},1.5E+15") } else { format!("7,{id}") };
+        folder.write("a.csv", format!("{HEADER}2026-03-02,1,{}\n", row("441207")));
+        folder.run("parse --source a").exits(0);
+        folder.write("a.csv", format!("{HEADER}2026-03-02,1,{}\n", row("4.41207E+15")));
+        folder.run("parse --source a").fails(1, &["a.csv:2", "4.41207E+15", "its digits are gone"]);
+        folder.run("run job.yaml --format csv --out out.csv").fails(2, &["a.csv:2", "its digits are gone"]);
+    }
+}
+
+#[test]
 fn a_refusal_names_the_cause() {
     parse("a.csv", format!("{HEADER}46083,1,R,N\n"), "").fails(1, &["a.csv:2", "count of days"]);
     parse("a.csv", format!("{HEADER}-,GBP,-,-\n2026-03-02,1,R,N\n"), "").fails(1, &["a.csv:2", "headings or units"]);
+    parse("a.csv", "\n".repeat(2 << 20) + HEADER, "").fails(1, &["1 MiB of blank rows"]);
     parse("a.xlsx", HEADER, "").fails(1, &["`type: csv`"]);
     parse("a.xlsx", HEADER, ", type: csv").exits(0);
     parse("a.txt", "[\n  {\"date\": \"2026-03-02\"}\n]", "").fails(2, &["`type: json`"]);

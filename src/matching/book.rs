@@ -84,7 +84,7 @@ impl Book {
         let amounts = plan.transaction.amount_format;
         let context = RuleContext { job: JobKind::Pair, amounts, cleanup: Cleanup::default() };
         let rules = (!plan.rules.is_empty()).then(|| Rules::compile(&plan.rules, source.columns(), context));
-        let rules = rules.transpose().map_err(within_source)?;
+        let mut rules = rules.transpose().map_err(within_source)?;
         let columns = rules.as_ref().map_or(source.columns(), Rules::columns);
         let transactions = TransactionReader::new(&plan.transaction, columns).map_err(within_source)?;
 
@@ -94,6 +94,7 @@ impl Book {
         reads.sort_unstable();
         reads.dedup();
         let width = columns.names().len();
+        rules.iter_mut().for_each(|rules| rules.guard_ids(transactions.id_columns()));
         Ok(Book { plan: plan.clone(), source, rules, transactions, reads, width })
     }
 

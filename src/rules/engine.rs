@@ -11,8 +11,9 @@ use super::filter::Filter;
 use super::normalize::{FailedStep, Normalizer, PipelineInfo};
 use super::quality::DataQuality;
 use super::settings::RuleSettings;
+use super::transaction::scientific_id;
 use crate::error::Result;
-use crate::value::{AmountFormat, Cell, Columns};
+use crate::value::{AmountFormat, Cell, Columns, is_scientific};
 
 /// The two front ends to the engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +56,8 @@ pub struct Rules {
     cleanser: Option<Cleanser>,
     normalizer: Normalizer,
     filter: Filter,
+    /// The columns that the rules make ids from.
+    id_inputs: Vec<usize>,
     standardized_columns: Vec<usize>,
     quality: DataQuality,
 }
@@ -101,9 +104,21 @@ impl Rules {
             cleanser,
             normalizer,
             filter,
+            id_inputs: Vec::new(),
             standardized_columns,
             quality,
         })
+    }
+
+    /// Refuses a row whose id at one of `ids` is made from a number that a spreadsheet shortened. Once a rule has
+    /// rewritten `4.41207E+15`, nothing shows that its digits are gone.
+    pub fn guard_ids(&mut self, ids: impl IntoIterator<Item = usize>) {
+        for id in ids {
+            match self.normalizer.infos().iter().find(|pipeline| pipeline.column == id) {
+                Some(pipeline) => self.id_inputs.extend(pipeline.inputs.iter().filter(|at| self.reads.contains(at))),
+                None => self.id_inputs.extend(self.chains.iter().map(|chain| chain.column).find(|&at| at == id)),
+            }
+        }
     }
 
     /// The file's columns, then the parts of addresses, then the new columns of pipelines.
@@ -139,7 +154,7 @@ impl Rules {
     /// Runs the rules on one row, in place.
     ///
     /// `cells` has a slot for each of [`columns`](Self::columns), with those of [`reads`](Self::reads) filled.
-    /// `row` counts data rows from 1. The only error is that of a cleansing rule with `action: error`.
+    /// `row` counts data rows from 1. Errors come from a cleansing rule with `action: error`, and from a guarded id.
     #[inline]
     pub fn apply<'a>(&mut self, cells: &mut [Cell<'a>], scratch: &'a Bump, row: u64) -> Result<Fate> {
         self.run(cells, scratch, row, |_| {})
@@ -186,6 +201,7 @@ impl Rules {
         self.quality.rows_in += 1;
         self.normalizer.failures.clear();
         self.standardized_columns.clear();
+        let shortened = self.id_inputs.iter().map(|&column| cells[column].trimmed()).find(|text| is_scientific(text));
         for chain in &mut self.chains {
             if chain.apply(cells, scratch, &mut self.quality.standardize) {
                 self.standardized_columns.push(chain.column);
@@ -212,7 +228,7 @@ impl Rules {
             self.normalizer.failures.clear();
             return Ok(Fate::Filtered);
         }
-        Ok(Fate::Kept)
+        shortened.map_or(Ok(Fate::Kept), |text| Err(scientific_id(text)))
     }
 
     /// A row must not drop out on the strength of a value that could not be computed.

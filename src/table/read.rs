@@ -111,9 +111,11 @@ impl<'t> SideReader<'t> {
         loose_columns.retain(|&column| column < file_width);
         loose_columns.sort_unstable();
         loose_columns.dedup();
+        let mut rules = rules.clone();
+        rules.guard_ids(layout.keys.iter().map(|key| key.columns[side]));
         SideReader {
             side,
-            rules: rules.clone(),
+            rules,
             has_rules,
             file_width,
             loose_columns,

@@ -94,6 +94,11 @@ impl TransactionReader {
         })
     }
 
+    /// The positions of the reference and the group key.
+    pub fn id_columns(&self) -> impl Iterator<Item = usize> {
+        self.reference.iter().chain(&self.group).map(|column| column.at)
+    }
+
     /// The positions of the columns that are looked at, ascending. The others need not be filled.
     pub fn reads(&self, wants_name: bool) -> &[usize] {
         if wants_name { &self.reads } else { &self.reads_unnamed }
