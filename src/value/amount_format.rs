@@ -57,7 +57,24 @@ impl AmountFormat {
     /// Reads a cell. A number cell is read as JSON writes it, whatever the marks are.
     #[inline]
     pub fn read(&self, cell: Cell<'_>) -> Result<Amount, AmountError> {
-        self.read_bare(cell).map_or_else(|| self.read_spelled(cell), Ok)
+        self.read_bare(cell).or_else(|| self.read_dressed(cell)).map_or_else(|| self.read_spelled(cell), Ok)
+    }
+
+    /// A short cut for the commonest signs and symbols around bare digits, as in `($12.00)`, `12,00 €` and `12.00-`.
+    #[inline]
+    pub(super) fn read_dressed(&self, cell: Cell<'_>) -> Option<Amount> {
+        let (text, len) = (cell.text, cell.text.len());
+        let (text, sign) = match text.as_bytes() {
+            [b'(', .., b')'] => (&text[1..len - 1], Some(true)),
+            [b'-', ..] => (&text[1..], Some(true)),
+            [.., b'-'] => (&text[..len - 1], Some(true)),
+            [.., b' ', mark @ (b'C' | b'D'), b'R'] => (&text[..len - 3], Some(*mark == b'D')),
+            _ => (text, None),
+        };
+        let digits = text.strip_prefix(['$', '£', '€']).or_else(|| text.strip_suffix(" €")).unwrap_or(text);
+        let [b'0'..=b'9', .., b'0'..=b'9'] = digits.as_bytes() else { return None };
+        let amount = self.read_bare(Cell { text: digits, ..cell })?;
+        Some(Amount { is_negative: sign == Some(true), has_sign: sign.is_some(), ..amount })
     }
 
     /// The short cut alone: `None` means only that [`AmountFormat::read`] must decide.

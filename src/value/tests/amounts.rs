@@ -137,6 +137,24 @@ fn a_column_of_ordinary_amounts_takes_the_short_cut() {
     assert_eq!(minors[..6], [0, -150, 123_456, 9_999_999_999, AmountFormat::DECLINED, AmountFormat::DECLINED]);
 }
 
+#[test]
+fn the_short_cut_for_signs_and_symbols_agrees_with_the_grammar() {
+    let affixes = ["", "-", "+", "(", ")", "$", "£", "€", " €", " ", " CR", " DR", "($", "-$", "$-", "(-", "-)", " €)"];
+    let mut taken = 0;
+    for (before, after) in affixes.iter().flat_map(|before| affixes.map(|after| (before, after))) {
+        for digits in ["0.00", "12", "5.", ".5", "1,234.50", "1.234,50", "1 234,50", "0,123", "1e3", "1-2"] {
+            let text = format!("{before}{digits}{after}");
+            for format in AmountFormat::COMMON {
+                if let Some(amount) = format.read_dressed(Cell::text(&text)) {
+                    assert_eq!(format.read_spelled(Cell::text(&text)), Ok(amount), "{text}");
+                    taken += 1;
+                }
+            }
+        }
+    }
+    assert!(taken > 200);
+}
+
 proptest! {
     #![proptest_config(seeded(1500))]
 
