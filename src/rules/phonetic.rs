@@ -1,4 +1,6 @@
-//! Whether two values sound alike, word by word. Codes are worked out when needed and never stored.
+//! Whether two values sound alike, word by word.
+
+use std::cell::RefCell;
 
 use rphonetic::{DoubleMetaphone, Encoder, Metaphone, Nysiis, Soundex};
 use schemars::JsonSchema;
@@ -83,16 +85,63 @@ impl Codec {
 
     /// Whether the values have as many words, and each pair of words is equal or shares a code.
     pub fn sounds_alike(self, left: &str, right: &str) -> bool {
-        if left == right {
-            return true;
+        thread_local! {
+            static CODERS: RefCell<[Option<Coder>; 4]> = const { RefCell::new([const { None }; 4]) };
         }
-        let (mut left_buffer, mut right_buffer) = (String::new(), String::new());
-        let (left, right) = (words(left, &mut left_buffer), words(right, &mut right_buffer));
-        let count = left.clone().count();
-        // Values with no words, such as `-` and `?`, have no sound to share.
-        count > 0
-            && count == right.clone().count()
-            && left.zip(right).all(|(left, right)| left == right || self.codes(left).overlaps(self.codes(right)))
+        let compare = |coders: &mut [Option<Coder>; 4]| {
+            coders[self as usize].get_or_insert_with(|| Coder::new(self)).sounds_alike(left, right)
+        };
+        left == right || CODERS.with_borrow_mut(compare)
+    }
+}
+
+/// A codec that remembers the codes of recent words. Names repeat, and encoding costs far more than looking up.
+pub struct Coder {
+    codec: Codec,
+    /// By the hash of the word, which is padded with zeros. Empty until the first word comes.
+    recent: Vec<(u128, Codes)>,
+    folded: [String; 2],
+}
+
+impl Coder {
+    const SLOT_BITS: u32 = 13;
+
+    pub fn new(codec: Codec) -> Coder {
+        Coder { codec, recent: Vec::new(), folded: Default::default() }
+    }
+
+    /// As [`Codec::codes`].
+    #[inline]
+    pub fn codes(&mut self, word: &str) -> Codes {
+        let mut padded = [0; 16];
+        let Some(start) = padded.get_mut(..word.len()) else { return self.codec.codes(word) };
+        start.copy_from_slice(word.as_bytes());
+        let key = u128::from_le_bytes(padded);
+        self.recent.resize(1 << Coder::SLOT_BITS, Default::default());
+        let hash = (key as u64 ^ (key >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        // Two neighbouring slots, so that two common words do not keep evicting each other.
+        let first = (hash >> (u64::BITS - Coder::SLOT_BITS)) as usize & !1;
+        let slots = &mut self.recent[first..first + 2];
+        if slots[0].0 != key {
+            slots.swap(0, 1);
+            if slots[0].0 != key {
+                slots[0] = (key, self.codec.codes(word));
+            }
+        }
+        slots[0].1
+    }
+
+    fn sounds_alike(&mut self, left: &str, right: &str) -> bool {
+        let [mut left_buffer, mut right_buffer] = std::mem::take(&mut self.folded);
+        let are_alike = {
+            let (mut lefts, mut rights) = (words(left, &mut left_buffer).peekable(), words(right, &mut right_buffer));
+            let has_partner =
+                |left| rights.next().is_some_and(|right| left == right || self.codes(left).overlaps(self.codes(right)));
+            // Values with no words, such as `-` and `?`, have no sound to share.
+            lefts.peek().is_some() && lefts.all(has_partner) && rights.next().is_none()
+        };
+        self.folded = [left_buffer, right_buffer];
+        are_alike
     }
 }
 
@@ -100,7 +149,9 @@ impl Codec {
 pub fn words<'a>(text: &str, buffer: &'a mut String) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
     buffer.clear();
     fold_caseless(text, buffer);
-    buffer.retain(|c| c != '\'');
+    if buffer.contains('\'') {
+        buffer.retain(|c| c != '\'');
+    }
     buffer.split(|c| !super::standardize::is_word_char(c)).filter(|word| !word.is_empty())
 }
 
@@ -119,8 +170,19 @@ mod tests {
         assert!(Codec::DoubleMetaphone.sounds_alike("Smith", "Schmidt"));
         assert!(!Codec::Metaphone.sounds_alike("Smith", "Schmidt"));
         assert!(Codec::Nysiis.sounds_alike("Brian", "Brown"));
-        for (left, right) in [("Ann Lee", "Ann"), ("Unit 12", "Unit 13"), ("Иван", "Пётр"), ("-", "?")] {
+        for (left, right) in
+            [("Ann Lee", "Ann"), ("Ann", "Ann Lee"), ("Unit 12", "Unit 13"), ("Иван", "Пётр"), ("-", "?")]
+        {
             assert!(CODECS.iter().all(|codec| !codec.sounds_alike(left, right)), "{left} and {right}");
+        }
+    }
+
+    #[test]
+    fn remembered_codes_are_those_of_the_codec() {
+        let word = |number: usize| number.to_string().bytes().map(|digit| char::from(digit + 17)).collect::<String>();
+        let mut coder = Coder::new(Codec::DoubleMetaphone);
+        for word in (0..60_000).map(|step| word(step * 7919 % 20_011).repeat(1 + step % 4)) {
+            assert_eq!(coder.codes(&word), Codec::DoubleMetaphone.codes(&word), "{word}");
         }
     }
 

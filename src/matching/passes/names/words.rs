@@ -5,8 +5,9 @@
 use std::ops::Range;
 
 use crate::rules::fold::fold_caseless;
-use crate::rules::phonetic::{self, Codec};
+use crate::rules::phonetic::{self, Codec, Coder};
 use crate::rules::standardize::is_word_char;
+use crate::short::Append;
 
 /// Initials and stray letters say too little.
 const WORD_BYTES_MIN: usize = 2;
@@ -15,18 +16,19 @@ const STARTS_SOUND: u8 = 1;
 
 /// Turns names into labels, reusing its buffers.
 pub struct Labeller {
-    codec: Option<Codec>,
+    coder: Option<Coder>,
     folded: String,
-    words: Vec<Range<usize>>,
+    /// Each with its first bytes as a number, which nearly always decides the order.
+    words: Vec<(u32, Range<usize>)>,
 }
 
 impl Labeller {
     pub fn new(codec: Option<Codec>) -> Labeller {
-        Labeller { codec, folded: String::new(), words: Vec::new() }
+        Labeller { coder: codec.map(Coder::new), folded: String::new(), words: Vec::new() }
     }
 
     pub fn write_label(&mut self, name: &str, out: &mut Vec<u8>) {
-        if self.codec.is_some() {
+        if self.coder.is_some() {
             // Only the buffer is wanted: folded, and without the apostrophes that have no sound.
             drop(phonetic::words(name, &mut self.folded));
         } else {
@@ -35,17 +37,25 @@ impl Labeller {
         }
         let text = self.folded.as_str();
         self.words.clear();
-        for word in text.split(|c| !is_word_char(c)).filter(|word| word.len() >= WORD_BYTES_MIN) {
-            let start = word.as_ptr().addr() - text.as_ptr().addr();
-            self.words.push(start..start + word.len());
+        let mut push = |word: Range<usize>| {
+            if word.len() >= WORD_BYTES_MIN {
+                self.words.push((leading_bytes(&text.as_bytes()[word.clone()]), word));
+            }
+        };
+        let mut start = 0;
+        for (at, separator) in text.char_indices().filter(|&(_, c)| !is_word_char(c)) {
+            push(start..at);
+            start = at + separator.len_utf8();
         }
+        push(start..text.len());
         let bytes_of = |word: &Range<usize>| &text.as_bytes()[word.clone()];
-        self.words.sort_unstable_by_key(bytes_of);
-        self.words.dedup_by(|one, other| bytes_of(one) == bytes_of(other));
-        for word in &self.words {
-            out.extend_from_slice(bytes_of(word));
-            if let Some(codec) = self.codec {
-                for code in codec.codes(&text[word.clone()]).iter() {
+        self.words
+            .sort_unstable_by(|one, other| one.0.cmp(&other.0).then_with(|| bytes_of(&one.1).cmp(bytes_of(&other.1))));
+        self.words.dedup_by(|one, other| one.0 == other.0 && bytes_of(&one.1) == bytes_of(&other.1));
+        for (_, word) in &self.words {
+            out.append_short(bytes_of(word));
+            if let Some(coder) = &mut self.coder {
+                for code in coder.codes(&text[word.clone()]).iter() {
                     out.push(STARTS_SOUND);
                     out.extend(code.0.into_iter().take_while(|&byte| byte != 0));
                 }
@@ -53,6 +63,13 @@ impl Labeller {
             out.push(ENDS_WORD);
         }
     }
+}
+
+/// In the order of the words, or equal.
+#[inline]
+fn leading_bytes(word: &[u8]) -> u32 {
+    let byte = |at: usize| word.get(at).copied().unwrap_or(0);
+    u32::from_be_bytes([0, 1, 2, 3].map(byte))
 }
 
 #[inline]
