@@ -5,15 +5,14 @@ use proptest::sample::select;
 
 use crate::models::amount_date::{check, pair_keys};
 use crate::models::books::{Job, Row, positions};
-use crate::random::{books, limits, seeded};
+use crate::random::{books, books_across_bands, limits, seeded};
 
 proptest! {
-    #![proptest_config(seeded(120))]
+    #![proptest_config(seeded(240))]
 
     #[test]
     fn only_rows_without_a_choice_pair_and_the_others_list_theirs(
-        books in prop_oneof![books(2, 1..8), books(2, 1..50)],
-        limits in limits(),
+        (books, limits) in prop_oneof![(books(2, 1..8), limits()), (books(2, 1..50), limits()), books_across_bands(1..40)],
         toy_bytes in select(vec![None, Some(1024)]),
     ) {
         check(&books, limits, &Job::new(&books, &pair_keys(limits)).events(toy_bytes));

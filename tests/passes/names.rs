@@ -6,7 +6,7 @@ use tieout::rules::phonetic::Codec;
 
 use crate::models::books::{Job, Limits, Row, position};
 use crate::models::names;
-use crate::random::{books, limits, seeded};
+use crate::random::{books, books_across_bands, limits, seeded};
 
 const PASS: &str = "passes: [{type: name_tokens_one_to_one}]";
 
@@ -26,6 +26,14 @@ proptest! {
         toy_bytes in select(vec![None, Some(2048)]),
     ) {
         check(&books, limits, threshold, None, toy_bytes);
+    }
+
+    #[test]
+    fn an_edge_between_bands_changes_no_pair(
+        (books, limits) in books_across_bands(1..100),
+        toy_bytes in select(vec![None, Some(2048)]),
+    ) {
+        check(&books, limits, 0.3, None, toy_bytes);
     }
 
     #[test]

@@ -31,3 +31,12 @@ pub fn books(sources: usize, rows: std::ops::Range<usize>) -> impl Strategy<Valu
         prop::collection::vec(prop::collection::vec(row, rows.clone()), sources)
     })
 }
+
+/// Two books whose amounts lie on both sides of an edge between bands, and a tolerance that reaches across it.
+pub fn books_across_bands(rows: std::ops::Range<usize>) -> impl Strategy<Value = (Vec<Vec<Row>>, Limits)> {
+    let (edge, tolerance) = (select(vec![127, 191, -128]), select(vec![(1, 0), (3, 0), (0, 2)]));
+    (books(2, rows), limits(), edge, tolerance).prop_map(|(mut books, limits, edge, (minor, percent))| {
+        books.iter_mut().flatten().for_each(|row| row.amount += edge - 2);
+        (books, Limits { minor, percent, ..limits })
+    })
+}

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::index::Side;
 use crate::matching::outcomes::Outcomes;
 use crate::rules::transaction::Transaction;
+use crate::short::Append;
 use crate::source::RowId;
 use crate::spill::{SpillVec, Workspace};
 
@@ -23,6 +24,8 @@ const STEPS_MAX: usize = 10_000;
 const EVERY_FAMILY: u32 = 0;
 /// The key of the classes without a reference. Those with one have odd keys.
 const NO_REFERENCE: u32 = 2;
+/// The mark of a class with several candidates. One with a single candidate has that one's position, plus one.
+const SEVERAL: u64 = u64::MAX;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -66,21 +69,24 @@ impl<'w> AmountDate<'w> {
         }
     }
 
-    /// Calls `each` for every class of `side` that has free rows, with the classes opposite indexed.
+    /// Calls `each` for every class of `side` that has free rows and `is_wanted`, with the classes opposite indexed.
     fn for_each_free_class(
         &mut self,
         side: Side,
         cluster: &mut Cluster,
+        is_wanted: impl Fn(&Class) -> bool,
         mut each: impl FnMut(&mut Self, &mut Cluster, &Slab, usize, Class) -> Result<()>,
     ) -> Result<()> {
         let mut next = cluster.next_slab(side, None)?;
         while let Some(slab) = next {
-            let mut is_indexed = false;
+            // Whether there is an index, and whether it has the references, which only a row with one looks up.
+            let mut indexed = None;
             for at in slab.own.clone() {
                 let class = cluster.get(side, at)?;
-                if class.free_rows() > 0 && !slab.opposite.is_empty() {
-                    if !std::mem::replace(&mut is_indexed, true) {
-                        self.index(side.opposite(), cluster, slab.opposite.clone())?;
+                if class.free_rows() > 0 && is_wanted(&class) && !slab.opposite.is_empty() {
+                    if indexed < Some(class.has_text()) {
+                        indexed = Some(class.has_text());
+                        self.index(side.opposite(), cluster, slab.opposite.clone(), class.has_text())?;
                     }
                     each(self, cluster, &slab, at, class)?;
                 }
@@ -90,7 +96,7 @@ impl<'w> AmountDate<'w> {
         Ok(())
     }
 
-    fn index(&mut self, side: Side, cluster: &mut Cluster, classes: Range<usize>) -> Result<()> {
+    fn index(&mut self, side: Side, cluster: &mut Cluster, classes: Range<usize>, by_reference: bool) -> Result<()> {
         self.postings.clear();
         let mut previous_family = None;
         for at in classes {
@@ -99,10 +105,47 @@ impl<'w> AmountDate<'w> {
                 if previous_family.replace(class.family) != Some(class.family) {
                     self.postings.push(Posting::new(EVERY_FAMILY, at, &class, [0; 2]))?;
                 }
-                self.postings.push(Posting::new(key_of(cluster.text(&class)?), at, &class, [0; 2]))?;
+                if by_reference {
+                    self.postings.push(Posting::new(key_of(cluster.text(&class)?), at, &class, [0; 2]))?;
+                }
             }
         }
         self.postings.sort()
+    }
+
+    /// Marks each class by its candidates. One that has none keeps the mark 0.
+    fn mark_candidates(&mut self, cluster: &mut Cluster) -> Result<()> {
+        for side in [Side::Left, Side::Right] {
+            self.for_each_free_class(
+                side,
+                cluster,
+                |_| true,
+                |this, cluster, slab, at, class| {
+                    let is_settled = this.find_candidates(side, &class, cluster, slab, 2)?;
+                    match this.candidates[..] {
+                        [] if is_settled => Ok(()),
+                        [only] if is_settled => cluster.set_mark(side, at, u64::from(only.class) + 1),
+                        _ => cluster.set_mark(side, at, SEVERAL),
+                    }
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    /// With one class a side, there is no rival to look for.
+    #[inline]
+    fn pair_lone_classes(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
+        let (left, right, tolerance) = (cluster.get(Side::Left, 0)?, cluster.get(Side::Right, 0)?, cluster.tolerance);
+        let agree = tolerance.amounts_agree(left.amount.into(), right.amount.into())
+            && tolerance.days_agree(left.day, right.day)
+            && left.shares_currency_with(&right);
+        self.reference.clear();
+        self.reference.append_short(cluster.text(&left)?);
+        if agree && references_agree(&self.reference, cluster.text(&right)?) {
+            cluster.pair_off([0, 0], usize::MAX, None, outcomes)?;
+        }
+        Ok(())
     }
 
     /// Fills `candidates` with the nearest families, at most `wanted`. Returns false if it had to give up.
@@ -115,7 +158,7 @@ impl<'w> AmountDate<'w> {
         wanted: usize,
     ) -> Result<bool> {
         self.reference.clear();
-        self.reference.extend_from_slice(cluster.text(class)?);
+        self.reference.append_short(cluster.text(class)?);
         self.spans.clear();
         if self.reference.is_empty() {
             self.postings.find(EVERY_FAMILY, class, &mut self.spans)?;
@@ -127,13 +170,18 @@ impl<'w> AmountDate<'w> {
         self.candidates.clear();
         for number in 0..self.spans.len() {
             let span = self.spans[number].clone();
-            let middle = self.postings.split_at_day(&span, class.day)?;
+            // A span that will be taken whole may be read in any order.
+            let middle =
+                if span.len() <= wanted { span.start } else { self.postings.split_at_day(&span, class.day)? };
             let (earlier, later) = ((span.start..middle).rev(), middle..span.end);
             if !(self.scan(earlier, side, class, cluster, &reach, wanted)?
                 && self.scan(later, side, class, cluster, &reach, wanted)?)
             {
                 return Ok(false);
             }
+        }
+        if self.candidates.len() < 2 {
+            return Ok(true);
         }
         // A family may be found twice. The class that has the row's own reference then stands for it.
         self.candidates.sort_unstable_by_key(|candidate| (candidate.family, std::cmp::Reverse(candidate.class)));
@@ -187,7 +235,7 @@ impl<'w> AmountDate<'w> {
                 let are_whole =
                     is_whole_family(side, at, cluster)? && is_whole_family(side.opposite(), other_at, cluster)?;
                 self.reference.clear();
-                self.reference.extend_from_slice(cluster.text(&class)?);
+                self.reference.append_short(cluster.text(&class)?);
                 let is_plain = are_whole || !self.reference.is_empty() && self.reference == cluster.text(&other)?;
                 if side == Side::Left && is_plain && only_candidate(&other) == Some(at) {
                     cluster.pair_off([at, other_at], usize::MAX, None, outcomes)?;
@@ -241,40 +289,62 @@ impl Matcher for AmountDate<'_> {
 
     #[inline]
     fn describe<'t>(&mut self, row: &Transaction<'t>, out: &mut Vec<u8>) -> &'t str {
-        out.extend_from_slice(row.name.as_bytes());
+        out.append_short(row.name.as_bytes());
         row.reference
     }
 
-    fn settle(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
-        for side in [Side::Left, Side::Right] {
-            self.for_each_free_class(side, cluster, |this, cluster, slab, at, class| {
-                if this.find_candidates(side, &class, cluster, slab, 2)? && this.candidates.len() == 1 {
-                    cluster.set_mark(side, at, u64::from(this.candidates[0].class) + 1)?;
-                }
-                Ok(())
-            })?;
+    /// Two whole families that see only each other matter to no other row.
+    fn thin_out(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
+        self.mark_candidates(cluster)?;
+        for left_at in 0..cluster.len(Side::Left) {
+            let left = cluster.get(Side::Left, left_at)?;
+            let Some(right_at) = only_candidate(&left) else { continue };
+            let right = cluster.get(Side::Right, right_at)?;
+            if only_candidate(&right) == Some(left_at)
+                && cluster.is_inland(&left)
+                && cluster.is_inland(&right)
+                && is_whole_family(Side::Left, left_at, cluster)?
+                && is_whole_family(Side::Right, right_at, cluster)?
+            {
+                cluster.pair_off([left_at, right_at], usize::MAX, None, outcomes)?;
+                cluster.set_mark(Side::Left, left_at, 0)?;
+                cluster.set_mark(Side::Right, right_at, 0)?;
+            }
         }
+        Ok(())
+    }
+
+    fn settle(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
+        if cluster.len(Side::Left) == 1 && cluster.len(Side::Right) == 1 {
+            return self.pair_lone_classes(cluster, outcomes);
+        }
+        self.mark_candidates(cluster)?;
         self.pair_plain_cases(cluster, outcomes)?;
         self.pair_suitors(cluster, outcomes)?;
         // Listed only now, so that no row points to one that has been taken.
         for side in [Side::Left, Side::Right] {
-            self.for_each_free_class(side, cluster, |this, cluster, slab, _, class| {
-                if !this.find_candidates(side, &class, cluster, slab, LISTED_MAX)? {
-                    return cluster.give_up_on(side, &class, outcomes);
-                }
-                let mut ids = [RowId::default(); LISTED_MAX];
-                ids.iter_mut().zip(&this.candidates).for_each(|(id, candidate)| *id = candidate.id);
-                let ids = &ids[..this.candidates.len()];
-                let rows = if ids.is_empty() { 0 } else { class.free_rows() };
-                (0..rows).try_for_each(|nth| outcomes.note_candidates(side, cluster.free_id(&class, nth)?, ids))
-            })?;
+            self.for_each_free_class(
+                side,
+                cluster,
+                |class| class.mark != 0,
+                |this, cluster, slab, _, class| {
+                    if !this.find_candidates(side, &class, cluster, slab, LISTED_MAX)? {
+                        return cluster.give_up_on(side, &class, outcomes);
+                    }
+                    let mut ids = [RowId::default(); LISTED_MAX];
+                    ids.iter_mut().zip(&this.candidates).for_each(|(id, candidate)| *id = candidate.id);
+                    let ids = &ids[..this.candidates.len()];
+                    let rows = if ids.is_empty() { 0 } else { class.free_rows() };
+                    (0..rows).try_for_each(|nth| outcomes.note_candidates(side, cluster.free_id(&class, nth)?, ids))
+                },
+            )?;
         }
         Ok(())
     }
 }
 
 fn only_candidate(class: &Class) -> Option<usize> {
-    (class.mark as usize).checked_sub(1)
+    (class.mark as usize).checked_sub(1).filter(|_| class.mark != SEVERAL)
 }
 
 fn is_whole_family(side: Side, at: usize, cluster: &mut Cluster) -> Result<bool> {

@@ -2,10 +2,12 @@
 //!
 //! Rows that a pass cannot tell apart form one class, so a million equal rows cost no more comparisons than one.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::band;
 use crate::error::{Error, Result};
 use crate::index::Side;
 use crate::matching::item::{self, CurrencyId, Item};
@@ -13,7 +15,7 @@ use crate::matching::kind::{Kind, Reason};
 use crate::matching::outcomes::Outcomes;
 use crate::matching::tolerance::Tolerance;
 use crate::source::RowId;
-use crate::spill::{SpillVec, Workspace};
+use crate::spill::{Sorter, SpillVec, Workspace};
 
 /// Rows of one side that are equal in amount, day, currency, label and detail.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -52,6 +54,8 @@ impl Class {
 pub struct Slab {
     pub own: Range<usize>,
     pub opposite: Range<usize>,
+    /// The last answer of [`Cluster::reach_of`], and its amount. Neighbours mostly ask the same.
+    last_reach: Cell<Option<(i64, [usize; 2])>>,
 }
 
 /// How long each list of a cluster is.
@@ -130,10 +134,56 @@ impl<'w> Cluster<'w> {
         self.classes[1].set(right_at, Class { next: right.next + rows as u32, ..right })
     }
 
+    /// Lets the free rows of a class go on to the next pass at once.
+    pub fn dismiss(&mut self, side: Side, at: usize, outcomes: &mut Outcomes) -> Result<()> {
+        let class = self.get(side, at)?;
+        self.leave_free(side, &class, outcomes)?;
+        self.classes[side as usize].set(at, Class { next: class.end, ..class })
+    }
+
+    #[inline]
+    fn leave_free(&mut self, side: Side, class: &Class, outcomes: &mut Outcomes) -> Result<()> {
+        (0..class.free_rows()).try_for_each(|nth| outcomes.leave_free(side, &self.free_item(class, nth)?))
+    }
+
     /// Records that the pass gave up on the free rows of `class`.
     pub fn give_up_on(&mut self, side: Side, class: &Class, outcomes: &mut Outcomes) -> Result<()> {
         (0..class.free_rows())
             .try_for_each(|nth| outcomes.note_reason(side, self.free_id(class, nth)?, Reason::CandidateLimitExceeded))
+    }
+
+    /// Whether all that the class could pair with is in its own band of amounts.
+    #[inline]
+    pub fn is_inland(&self, class: &Class) -> bool {
+        band::is_inland(class.amount, self.tolerance)
+    }
+
+    pub(super) fn is_all_inland(&mut self) -> Result<bool> {
+        for side in [Side::Left, Side::Right] {
+            for at in self.len(side).checked_sub(1).into_iter().flat_map(|last| [0, last]) {
+                let class = self.get(side, at)?;
+                if !self.is_inland(&class) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// Moves to `ids` the free rows of the classes that are marked or not inland.
+    pub(super) fn put_off(&mut self, ids: &mut [Sorter; 2]) -> Result<()> {
+        for side in [Side::Left, Side::Right] {
+            for at in 0..self.len(side) {
+                let class = self.get(side, at)?;
+                if class.free_rows() > 0 && (class.mark != 0 || !self.is_inland(&class)) {
+                    for nth in 0..class.free_rows() {
+                        ids[side as usize].push(self.free_id(&class, nth)?.0, &[])?;
+                    }
+                    self.classes[side as usize].set(at, Class { next: class.end, ..class })?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The slab of `side` that follows `previous`, or the first. It spans one tolerance.
@@ -146,16 +196,20 @@ impl<'w> Cluster<'w> {
         let is_near = |class: &Class| accepts(tolerance, side, lowest, class.amount);
         let end = self.classes[side as usize].partition_point(start, is_near)?;
         let highest = self.get(side, end - 1)?.amount;
-        Ok(Some(Slab { own: start..end, opposite: self.reach(side, [lowest, highest], opposite_start)? }))
+        let opposite = self.reach(side, [lowest, highest], opposite_start)?;
+        let last_reach = Cell::new((lowest == highest).then_some((lowest, [opposite.start, opposite.end])));
+        Ok(Some(Slab { own: start..end, opposite, last_reach }))
     }
 
     /// The classes opposite whose amounts suit `class`, which is one of the slab's own.
     #[inline]
     pub fn reach_of(&mut self, side: Side, class: &Class, slab: &Slab) -> Result<Range<usize>> {
-        if self.tolerance.is_exact() {
-            return Ok(slab.opposite.clone());
+        if let Some((_, [start, end])) = slab.last_reach.get().filter(|&(amount, _)| amount == class.amount) {
+            return Ok(start..end);
         }
-        self.reach(side, [class.amount; 2], slab.opposite.start)
+        let reach = self.reach(side, [class.amount; 2], slab.opposite.start)?;
+        slab.last_reach.set(Some((class.amount, [reach.start, reach.end])));
+        Ok(reach)
     }
 
     /// Both ends of what an amount accepts rise with the amount, even for a percentage, so this is one range.
@@ -220,7 +274,7 @@ impl<'w> Cluster<'w> {
         for side in [Side::Left, Side::Right] {
             for at in 0..self.len(side) {
                 let class = self.get(side, at)?;
-                (0..class.free_rows()).try_for_each(|nth| outcomes.leave_free(side, &self.free_item(&class, nth)?))?;
+                self.leave_free(side, &class, outcomes)?;
             }
         }
         self.truncate(Lengths::default());

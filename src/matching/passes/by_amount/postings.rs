@@ -10,7 +10,7 @@ use crate::matching::item::{CurrencyId, currencies_agree};
 use crate::spill::{SpillVec, Workspace};
 
 /// A search starts from the nearest fence, so that it touches one page of an index that is paged out.
-const FENCE_SPACING_MIN: usize = 64;
+const FENCE_SPACING_MIN: usize = 8;
 const FENCES_MAX: usize = 1 << 14;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -26,7 +26,13 @@ pub struct Posting {
     pub sketch: [u32; 2],
 }
 
-type Place = (u32, CurrencyId, i32);
+/// A key, a currency and a day in one number, which compares without a branch. Its low bits are free for a class.
+type Place = u128;
+
+#[inline]
+fn place(key: u32, currency: CurrencyId, day: i32) -> Place {
+    Place::from(key) << 80 | Place::from(currency) << 64 | Place::from((day ^ i32::MIN).cast_unsigned()) << 32
+}
 
 impl Posting {
     #[inline]
@@ -36,7 +42,7 @@ impl Posting {
 
     #[inline]
     fn place(&self) -> Place {
-        (self.key, self.currency, self.day)
+        place(self.key, self.currency, self.day)
     }
 }
 
@@ -61,7 +67,9 @@ impl<'w> Postings<'w> {
 
     #[inline]
     pub fn push(&mut self, posting: Posting) -> Result<()> {
-        if let Err(at) = self.currencies.binary_search(&posting.currency) {
+        if self.currencies.first() != Some(&posting.currency)
+            && let Err(at) = self.currencies.binary_search(&posting.currency)
+        {
             self.currencies.insert(at, posting.currency);
         }
         self.list.push(posting)
@@ -78,7 +86,7 @@ impl<'w> Postings<'w> {
 
     /// Call this between the last push and the first search.
     pub fn sort(&mut self) -> Result<()> {
-        self.list.sort_by_key(|posting| (posting.place(), posting.class))?;
+        self.list.sort_by_key(|posting| posting.place() | Place::from(posting.class))?;
         self.fence_spacing = (self.list.len() / FENCES_MAX).max(FENCE_SPACING_MIN);
         self.fences.clear();
         for at in (self.fence_spacing..self.list.len()).step_by(self.fence_spacing) {
@@ -93,12 +101,10 @@ impl<'w> Postings<'w> {
         let first_day = class.day.saturating_sub_unsigned(self.window_days);
         let last_day = class.day.saturating_add_unsigned(self.window_days);
         for &currency in self.currencies.iter().filter(|&&currency| currencies_agree(currency, class.currency)) {
-            let mut count_before = |from: usize, bound: Place| {
-                let fence = self.fences.partition_point(|&place| place < bound) * self.fence_spacing;
-                self.list.partition_point(fence.max(from), |posting| posting.place() < bound)
-            };
-            let start = count_before(0, (key, currency, first_day))?;
-            let end = count_before(start, (key, currency, last_day.saturating_add(1)))?;
+            let (first, last) = (place(key, currency, first_day), place(key, currency, last_day));
+            let fence = self.fences.partition_point(|&place| place < first) * self.fence_spacing;
+            let start = self.list.partition_point(fence, |posting| posting.place() < first)?;
+            let end = self.list.partition_point(start, |posting| posting.place() <= last)?;
             if start < end {
                 spans.push(start..end);
             }
@@ -109,7 +115,7 @@ impl<'w> Postings<'w> {
     /// The first posting of `span` that is not before `day`.
     pub fn split_at_day(&mut self, span: &Range<usize>, day: i32) -> Result<usize> {
         let first = self.list.get(span.start)?;
-        let place = (first.key, first.currency, day);
+        let place = place(first.key, first.currency, day);
         Ok(self.list.partition_point(span.start, |posting| posting.place() < place)?.min(span.end))
     }
 }

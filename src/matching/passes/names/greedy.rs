@@ -90,13 +90,7 @@ impl<'w> Edges<'w> {
 
     /// Makes the pairs, and leaves no edge.
     pub fn take_all(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
-        while self.list.len() >= THINNING_EDGES_MIN {
-            let before = self.list.len();
-            self.take_mutual_bests(cluster, outcomes)?;
-            if self.list.len() > before / 4 * 3 {
-                break;
-            }
-        }
+        self.thin_out(THINNING_EDGES_MIN, false, cluster, outcomes)?;
         self.list.sort_by_key(|edge| (edge.level(), edge.ends))?;
         let mut start = 0;
         while start < self.list.len() {
@@ -113,9 +107,38 @@ impl<'w> Edges<'w> {
         Ok(())
     }
 
+    /// Makes the pairs that no row of another band can change, marks the ends of the other edges, and leaves no edge.
+    pub fn take_inland(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
+        self.thin_out(1, true, cluster, outcomes)?;
+        for side in SIDES {
+            (0..cluster.len(side)).try_for_each(|at| cluster.set_mark(side, at, 0))?;
+        }
+        self.list.for_each(|edge| SIDES.into_iter().try_for_each(|side| cluster.set_mark(side, edge.end(side), 1)))?;
+        self.list.clear();
+        Ok(())
+    }
+
+    /// Takes mutual bests for as long as that removes a good share of the edges.
+    fn thin_out(
+        &mut self,
+        edges_min: usize,
+        inland_only: bool,
+        cluster: &mut Cluster,
+        outcomes: &mut Outcomes,
+    ) -> Result<()> {
+        while self.list.len() >= edges_min {
+            let before = self.list.len();
+            self.take_mutual_bests(inland_only, cluster, outcomes)?;
+            if self.list.len() > before / 4 * 3 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// An edge that is the one best of both its ends is taken whatever happens elsewhere. Unlike the order by
     /// level, the order in which edges were found moves through the cluster steadily, which suits a paged one.
-    fn take_mutual_bests(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
+    fn take_mutual_bests(&mut self, inland_only: bool, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
         self.list.for_each(|edge| {
             SIDES.into_iter().try_for_each(|side| match cluster.get(side, edge.end(side))?.mark {
                 best if best < edge.merit() => cluster.set_mark(side, edge.end(side), edge.merit()),
@@ -127,7 +150,9 @@ impl<'w> Edges<'w> {
             Ok([cluster.get(Side::Left, edge.end(Side::Left))?, cluster.get(Side::Right, edge.end(Side::Right))?])
         };
         self.list.retain(|edge| {
-            let is_mutual_best = ends_of(edge, cluster)?.iter().all(|class| class.mark == edge.merit());
+            let ends = ends_of(edge, cluster)?;
+            let is_best = |class: &Class| class.mark == edge.merit() && (!inland_only || cluster.is_inland(class));
+            let is_mutual_best = ends.iter().all(is_best);
             if is_mutual_best {
                 edge.pair_off(usize::MAX, cluster, outcomes)?;
             }

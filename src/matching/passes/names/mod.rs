@@ -33,6 +33,15 @@ impl<'w> Names<'w> {
             edges: Edges::new(workspace, memory_bytes / 4),
         }
     }
+
+    fn find_edges(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
+        let mut next = cluster.next_slab(Side::Left, None)?;
+        while let Some(slab) = next {
+            self.search.add_edges(cluster, &slab, &mut self.edges, outcomes)?;
+            next = cluster.next_slab(Side::Left, Some(&slab))?;
+        }
+        Ok(())
+    }
 }
 
 impl Matcher for Names<'_> {
@@ -65,12 +74,13 @@ impl Matcher for Names<'_> {
         self.edges.take_all(cluster, outcomes)
     }
 
+    fn thin_out(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
+        self.find_edges(cluster, outcomes)?;
+        self.edges.take_inland(cluster, outcomes)
+    }
+
     fn settle(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
-        let mut next = cluster.next_slab(Side::Left, None)?;
-        while let Some(slab) = next {
-            self.search.add_edges(cluster, &slab, &mut self.edges, outcomes)?;
-            next = cluster.next_slab(Side::Left, Some(&slab))?;
-        }
+        self.find_edges(cluster, outcomes)?;
         self.edges.take_all(cluster, outcomes)
     }
 }

@@ -79,6 +79,8 @@ impl<'w> Search<'w> {
             hash_words(&self.label, &mut self.hashes);
             if !self.find_candidates(cluster, &left, slab)? {
                 cluster.give_up_on(Side::Left, &left, outcomes)?;
+                // So that it is not put off, and searched again among fewer rows.
+                cluster.dismiss(Side::Left, left_at, outcomes)?;
                 continue;
             }
             for &(_, right_at) in &self.candidates {
