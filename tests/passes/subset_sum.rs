@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::models::books::{Job, Row};
+use crate::models::books::{Job, Limits, Row};
 use crate::models::subset_sum::{Settings, findings, model, pair_keys};
 use crate::random::{books, limits, seeded};
 
@@ -38,12 +38,31 @@ fn rows_that_are_too_large_or_taken_are_no_candidates() {
 #[test]
 fn a_search_that_runs_out_of_steps_takes_nothing() {
     // No sum of even amounts is odd, but no bound shows that.
-    let books = [vec![Row::named(0, 9001, "")], (0..24).map(|n| Row::named(0, 100 * n + 2, "")).collect()];
+    let books = [vec![Row::named(0, 18_001, "")], (0..40).map(|n| Row::named(0, 100 * n + 2, "")).collect()];
     let reasons = |keys: &str| {
-        let events = Job::new(&books, &format!("passes: [{{type: subset_sum{keys}}}]")).events(None);
-        assert_eq!(events.of("unmatched_right").count(), 24);
+        let events =
+            Job::new(&books, &format!("passes: [{{type: subset_sum, max_candidates: 40{keys}}}]")).events(None);
+        assert_eq!(events.of("unmatched_right").count(), 40);
         Vec::from_iter(events.of("subset_sum_skipped").map(|event| event["reason"].to_string()))
     };
     assert_eq!(reasons(", timeout_ms: 1"), ["\"timeout\""]);
-    assert!(reasons("").is_empty());
+    assert!(reasons(", timeout_ms: 500").is_empty());
+}
+
+#[test]
+fn long_searches_find_what_trying_every_subset_finds() {
+    // Amounts of about one size leave the bounds little to cut, so these searches come to meet in the middle.
+    let noise = |n: u64| (n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40).pow(2) as i64 % 3000;
+    let lefts: Vec<_> = (1..9).map(|n| Row::named(0, 9000 + 2 * noise(n + 50), "")).collect();
+    let signed = |n: u64| if n.is_multiple_of(5) { -noise(n) } else { 1000 + noise(n) };
+    let rights: Vec<_> = (1..14).map(|n| Row::named(0, signed(n), "")).collect();
+    for (by_sign, minor) in [(true, 0), (false, 0), (false, 2)] {
+        let settings = Settings { candidates_max: 24, size_max: 8, alternatives_max: 3, by_date: true, by_sign };
+        let limits = Limits { window_days: None, minor, percent: 0 };
+        let pass = format!("type: subset_sum, candidate_filters: {{same_sign: {by_sign}}}, {}", limits.yaml());
+        let job = Job::new(&[lefts.clone(), rights.clone()], &format!("passes: [{{{pass}}}]"));
+        let expected = model(&lefts, &rights, limits, settings);
+        assert!(!expected.is_empty());
+        assert_eq!(findings(&job.events(None)), expected);
+    }
 }
