@@ -45,8 +45,17 @@ impl Judge {
 
     /// Appends a body's compared cells, cleaned. Rows of opposite sides for which these are equal agree.
     pub fn push_cleaned(&mut self, side: usize, body: &[u8], out: &mut Vec<u8>) {
+        self.push_cleaned_where(side, body, out, |_| true);
+    }
+
+    /// The same for the columns that are not loose. Rows of opposite sides for which these differ do not agree.
+    pub fn push_strict(&mut self, side: usize, body: &[u8], out: &mut Vec<u8>) {
+        self.push_cleaned_where(side, body, out, |column| column.comparison.unfit_for_key().is_none());
+    }
+
+    fn push_cleaned_where(&mut self, side: usize, body: &[u8], out: &mut Vec<u8>, keep: impl Fn(&Shared) -> bool) {
         self.scratch.reset();
-        for (column, cell) in self.columns.iter_mut().zip(Cells(body)) {
+        for (column, cell) in self.columns.iter_mut().zip(Cells(body)).filter(|(column, _)| keep(column)) {
             match column.clean(side, cell, &self.scratch) {
                 Some(cleaned) => packed::push_cell(out, cleaned.text),
                 None => out.push(FAILED[side]),
