@@ -116,7 +116,9 @@ def grouped(method: str, event: str, left: str, right: str, swapped: bool = Fals
 
 def unkeyed(name: str, data: str, method: str, tolerance: int = 0, rows_max: int | None = None) -> Case:
     job = pair(main=f"passes: [{{type: {method}}}], amount_tolerance_minor: {tolerance}")
-    query = None if "phonetic" in method else sql.unkeyed(tolerance, by_names=data == "payers")
+    # DuckDB has no phonetic codes, and would compare all names under a list price with each other, for minutes.
+    has_peer = "phonetic" not in method and data != "list-prices"
+    query = sql.unkeyed(tolerance, by_names=data == "payers") if has_peer else None
     return Case(f"pass/{name}", data, job, query, rows_max=rows_max)
 
 
@@ -232,14 +234,17 @@ PASSES = [
     unkeyed("names", "payers", NAMES, rows_max=2 * SLOW_ROWS_MAX),
     unkeyed("names-tolerance", "payers", NAMES, 5, SLOW_ROWS_MAX),
     unkeyed("names-phonetic", "payers", f"{NAMES}, phonetic: soundex", rows_max=2 * SLOW_ROWS_MAX),
+    unkeyed("names-list-prices", "list-prices", NAMES, 5, SLOW_ROWS_MAX),
     unkeyed("amount_date", "bare", "amount_date"),
     unkeyed("amount_date-tolerance", "bare", "amount_date", 2, 2 * SLOW_ROWS_MAX),
+    unkeyed("amount_date-rivals", "rivals", "amount_date", 2, SLOW_ROWS_MAX),
     Case(
         "pass/subset_sum",
         "thin-subsets",
         pair(main="passes: [{type: subset_sum}], result_mode: all"),
         rows_max=SLOW_ROWS_MAX,
     ),
+    Case("pass/subset_sum-in-vain", "no-subsets", pair(main="passes: [{type: subset_sum}]"), rows_max=100_000),
     Case("pass/subset_sum-dense", "dense-subsets", pair(main="passes: [{type: subset_sum}]")),
 ]
 RULES = [
@@ -317,6 +322,7 @@ RULES = [
             source=MIGRATED,
         ),
     ),
+    table("rule/phonetic", "misheard", "string_rules: {holder: [{phonetic: double_metaphone}]}", None),
     standardized(
         "case-fold-strip",
         r"company: [unicode_fold, uppercase], tax_id: [{strip: {pattern: '\D'}}]",

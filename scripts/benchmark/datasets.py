@@ -6,6 +6,7 @@ The answers are planted, never computed by a reconciler. Transactions have the c
 import subprocess
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -137,9 +138,10 @@ def words(initials: str) -> list[str]:
     return [f"{first}a{a}e{b}o{c}" for first in initials for a in "bkdlmr" for b in "bkdlmr" for c in "bkdlmr"]
 
 
-def payers(rows: int, folder: Path) -> Truth:
+def payers(rows: int, folder: Path, cents: pl.Expr = CENTS) -> Truth:
     """No references. No two rows within a week share two words of a name, and half of the bank's are garbled."""
     left, right, fates = planted_rows(rows, SEED, MATCHED_OR_LONE)
+    left, right = left.with_columns(cents=cents), right.with_columns(cents=cents)
     given, family = words("BCDFGHJKLM"), words("NPRSTVWZ")
     customer = NUMBER * 7919 % (len(given) * len(family))
     first, last = pick(customer, *given), pick(customer // len(given), *family)
@@ -168,6 +170,17 @@ def bare(rows: int, folder: Path) -> Truth:
     return pair_truth(fates)
 
 
+def rivals(rows: int, folder: Path) -> Truth:
+    """No references, and at least three payers for each amount and day, so that no row can be paired."""
+    number = np.arange(rows)
+    trio = np.minimum(number // 3, rows // 3 - 1)
+    cents = 100 + trio * 7919 % (rows // 60) * 2
+    left = pl.DataFrame({"key": number, "cents": cents, "day": FIRST_DAY + trio * 3 * 365 // rows})
+    frames = left, left.sample(fraction=1, shuffle=True, seed=SEED)
+    write_sides(frames, folder, key=pl.lit(None, pl.String), name="Payer " + digits("key", 7))
+    return {"unmatched_left": rows, "unmatched_right": rows}
+
+
 def subsets(rows_a_day: int) -> Writer:
     """Each left row is the sum of three right rows. 18 neighbours have a bit each, so no other sum fits."""
 
@@ -182,6 +195,15 @@ def subsets(rows_a_day: int) -> Writer:
         return {"subset_sum_skipped": len(left), "unmatched_left": len(left), "unmatched_right": len(right)}
 
     return write
+
+
+def no_subsets(rows: int, folder: Path) -> Truth:
+    """Each left row searches 24 right ones in vain: their amounts are odd, and those are even."""
+    rng, number = np.random.default_rng(SEED), np.arange(rows)
+    right = pl.DataFrame({"cents": rng.integers(50, 25_000, rows) * 2, "day": FIRST_DAY + number // 8})
+    left = right.gather_every(8).with_columns(CENTS + 50_001)
+    write_sides((left, right), folder, key=pl.lit(None, pl.String), name=pl.lit("Deposit"))
+    return {"subset_sum_skipped": 0, "unmatched_left": len(left), "unmatched_right": rows}
 
 
 def fees(rows: int, folder: Path) -> Truth:
@@ -243,6 +265,12 @@ def customers() -> Writer:
     return table(source, target)
 
 
+def misheard() -> Writer:
+    """Every name has other vowels in the target."""
+    name = pick(NUMBER, *words("BDJM")) + " " + pick(NUMBER // 7, *words("HKLRSTW"))
+    return table(dict(holder=name), dict(holder=name.str.replace_all("e", "i")))
+
+
 def migration() -> Writer:
     branch = pick(NUMBER, "Lisbon", "Porto", "Faro", "Braga")
     source = dict(
@@ -300,13 +328,17 @@ WRITERS: dict[str, Writer] = {
     "repeated": repeated,
     "tiny-right": tiny_right,
     "payers": payers,
+    "list-prices": partial(payers, cents=pl.when(NUMBER % 10 < 3).then(NUMBER // 10 % 10 * 500 + 499).otherwise(CENTS)),
     "bare": bare,
+    "rivals": rivals,
     "thin-subsets": subsets(6),
     "dense-subsets": subsets(10_000),
+    "no-subsets": no_subsets,
     "fees": fees,
     "table": generated(write_table, table_truth),
     "table-same-ids": generated(write_table, table_truth, (0.9, 0.05, 0.05, 0)),
     "table-wide": table(FILLING, FILLING),
     "customers": customers(),
     "migration": migration(),
+    "misheard": misheard(),
 }
