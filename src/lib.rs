@@ -67,7 +67,7 @@ pub use crate::{
     matching::plan::{PairPlan, ResultMode},
     matching::summary::{Money, Proof, Summary, Total},
     progress::Progress,
-    report::{Event, Events, Format, Heading, Reconciliation, Row, RowName},
+    report::{Event, Events, Format, Heading, Raw, Reconciliation, Row, RowName},
     rules::transaction::Transaction,
     spill::{Backend, Resources, Usage, Workspace},
     table::plan::TablePlan,

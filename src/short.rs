@@ -79,6 +79,24 @@ pub fn equal(one: &[u8], other: &[u8]) -> bool {
         }
 }
 
+/// As `eq_ignore_ascii_case`.
+#[inline(always)]
+pub fn equal_but_for_ascii_case(one: &[u8], other: &[u8]) -> bool {
+    #[inline(always)]
+    fn lowered<const N: usize>(bytes: &[u8]) -> [u8; 16] {
+        let mut ends = [0; 16];
+        ends[..N].copy_from_slice(&bytes[..N]);
+        ends[N..2 * N].copy_from_slice(&bytes[bytes.len() - N..]);
+        ends.map(|byte| byte.to_ascii_lowercase())
+    }
+    one.len() == other.len()
+        && match one.len() {
+            4..8 => lowered::<4>(one) == lowered::<4>(other),
+            8..=16 => lowered::<8>(one) == lowered::<8>(other),
+            _ => one.eq_ignore_ascii_case(other),
+        }
+}
+
 /// What `make` makes of each item. Unlike the arena's own ways to fill a slice, it is sure to be inlined as one loop.
 #[inline(always)]
 #[expect(clippy::mut_from_ref, reason = "an arena hands out fresh memory")]
@@ -94,6 +112,17 @@ pub fn collect_in<'a, 'i, I, T: Copy>(
     }
     // SAFETY: every value has been written, and nothing else points at them.
     unsafe { std::slice::from_raw_parts_mut(start.as_ptr(), items.len()) }
+}
+
+/// As the arena's `alloc_slice_copy`.
+#[inline(always)]
+pub fn copy_in<'a>(scratch: &'a Bump, bytes: &[u8]) -> &'a [u8] {
+    let start = scratch.alloc_layout(Layout::for_value(bytes)).as_ptr();
+    // SAFETY: as many bytes were just allocated, and all are written before they are lent.
+    unsafe {
+        copy_to(bytes, start);
+        std::slice::from_raw_parts(start, bytes.len())
+    }
 }
 
 /// The text of `bytes`, if they are UTF-8.
@@ -116,11 +145,23 @@ mod tests {
             let (bytes, mut appended) = (Vec::from_iter(1..=len), vec![0]);
             appended.append_short(&bytes);
             assert_eq!(appended, Vec::from_iter(0..=len));
+            assert_eq!(copy_in(&Bump::new(), &bytes), bytes);
             assert!(equal(&bytes, &appended[1..]) && !equal(&bytes, &appended));
             for at in 0..bytes.len() {
                 let mut other = bytes.clone();
                 other[at] = 0xff;
                 assert!(!equal(&bytes, &other) && text(&other).is_none());
+            }
+        }
+    }
+
+    #[test]
+    fn only_ascii_letters_have_a_case() {
+        for (len, byte) in (1..20).flat_map(|len| (0..=255u8).map(move |byte| (len, byte))) {
+            for at in 0..len {
+                let (mut one, mut other) = (vec![b'a'; len], vec![b'A'; len]);
+                (one[at], other[at]) = (byte, byte ^ 0x20);
+                assert_eq!(equal_but_for_ascii_case(&one, &other), byte.is_ascii_alphabetic());
             }
         }
     }

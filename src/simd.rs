@@ -1,6 +1,8 @@
 //! The processor's vector instructions, behind safe functions with a portable fallback.
 #![allow(unsafe_code)]
 
+use std::ops::RangeInclusive;
+
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {
@@ -30,6 +32,34 @@ pub fn find_in_16(bytes: &[u8; 16], byte: u8) -> u32 {
     {
         find_by_words(bytes, byte) as u32
     }
+}
+
+/// Whether any of the sixteen bytes lies outside `allowed`, or is one of `special`.
+#[inline(always)]
+pub fn any_in_16<const N: usize>(bytes: [u8; 16], allowed: RangeInclusive<u8>, special: [u8; N]) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE2 is part of every x86-64 processor.
+    unsafe {
+        use std::arch::x86_64::*;
+        let (bytes, every) = (bytemuck::cast(bytes), |byte: u8| _mm_set1_epi8(byte as i8));
+        let clamped = _mm_min_epu8(_mm_max_epu8(bytes, every(*allowed.start())), every(*allowed.end()));
+        let mut plain = _mm_cmpeq_epi8(clamped, bytes);
+        for byte in special {
+            plain = _mm_andnot_si128(_mm_cmpeq_epi8(bytes, every(byte)), plain);
+        }
+        _mm_movemask_epi8(plain) != 0xffff
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    {
+        let is_special = |byte: &u8| special.iter().fold(!allowed.contains(byte), |is, other| is | (byte == other));
+        bytes.iter().fold(false, |any, byte| any | is_special(byte))
+    }
+}
+
+/// A bit for each place at which the two differ, the first in the lowest.
+#[inline(always)]
+pub fn differing_in_16(one: &[u8; 16], other: &[u8; 16]) -> u32 {
+    find_in_16(&std::array::from_fn(|at| one[at] ^ other[at]), 0) ^ 0xffff
 }
 
 #[inline(always)]

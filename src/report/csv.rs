@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::escape::{push_csv_cell, push_integer};
-use super::flat::{Alternative, push_ids};
+use super::flat::{Alternative, push_id, push_ids};
 use super::format::send;
 use super::json_text::push_score;
 use super::{Event, Events, Heading, Row, RowName};
@@ -46,6 +46,14 @@ impl Ids {
     }
 
     #[inline(always)]
+    fn push_one(self, out: &mut Vec<u8>, name: RowName<'_>) {
+        if !self.are_plain {
+            return self.push(out, &[name]);
+        }
+        push_id(out, name, |out, source| out.append_short(source.as_bytes()));
+    }
+
+    #[inline(never)]
     pub fn push(self, out: &mut Vec<u8>, names: &[RowName<'_>]) {
         let start = out.len();
         push_ids(out, names, |out, source| out.append_short(source.as_bytes()));
@@ -125,7 +133,7 @@ fn push_row(out: &mut Vec<u8>, row: &Row<'_>, ids: Ids) {
 
 #[inline(always)]
 pub(super) fn push_id_date_amount(out: &mut Vec<u8>, row: &Row<'_>, ids: Ids) {
-    ids.push(out, &[row.name]);
+    ids.push_one(out, row.name);
     out.push(b',');
     row.transaction.date.write_rfc3339_seconds(out);
     number_cell(out, Some(row.transaction.amount));

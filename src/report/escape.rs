@@ -1,44 +1,32 @@
 //! Text from an input, made safe for the place where it is written.
 //!
-//! Nearly all text needs nothing done, so each function first tests eight bytes at a time, and then only copies.
+//! Nearly all text needs nothing done, so each function first tests sixteen bytes at a time, and then only copies.
+
+use std::ops::RangeInclusive;
 
 use crate::short::Append;
+use crate::simd;
 
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
-const HIGH_BITS: u64 = ONES << 7;
+const PRINTABLE: RangeInclusive<u8> = b' '..=b'~';
 
-/// Has a high bit set if a byte of `word` is under `limit`.
+/// Whether any byte lies outside `allowed`, or is one of `special`. Blocks overlap or repeat bytes as need be.
 #[inline(always)]
-fn below(word: u64, limit: u8) -> u64 {
-    word.wrapping_sub(ONES * u64::from(limit)) & !word
-}
-
-/// Has a high bit set if a byte of `word` is `byte`.
-#[inline(always)]
-fn equal(word: u64, byte: u8) -> u64 {
-    below(word ^ (ONES * u64::from(byte)), 1)
-}
-
-/// Has a high bit set if a byte of `word` is not printable ASCII.
-#[inline(always)]
-fn unprintable(word: u64) -> u64 {
-    below(word, b' ') | word | word.wrapping_add(ONES)
-}
-
-/// Whether `test` sets a high bit for any byte. Words overlap where the length is not a multiple of eight.
-#[inline(always)]
-fn any_byte(bytes: &[u8], test: impl Fn(u64) -> u64) -> bool {
-    let found = if let Some(last) = bytes.last_chunk() {
-        let words = bytes.as_chunks().0.iter();
-        words.fold(test(u64::from_ne_bytes(*last)), |found, word| found | test(u64::from_ne_bytes(*word)))
-    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        test(u64::from(u32::from_ne_bytes(*first)) << 32 | u64::from(u32::from_ne_bytes(*last)))
+fn any_byte<const N: usize>(text: &str, allowed: RangeInclusive<u8>, special: &[u8; N]) -> bool {
+    let bytes = text.as_bytes();
+    let any_in = |block: [u8; 16]| simd::any_in_16(block, allowed.clone(), *special);
+    if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        let inner = bytes.get(16..bytes.len() - 1).unwrap_or_default().as_chunks().0;
+        any_in(*first) | any_in(*last) || inner.iter().any(|block| any_in(*block))
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<8>(), bytes.last_chunk()) {
+        any_in(bytemuck::cast([*first, *last]))
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<4>(), bytes.last_chunk()) {
+        any_in(bytemuck::cast([*first, *last, *first, *last]))
     } else if let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) {
-        test(u64::from_ne_bytes([first, bytes[bytes.len() / 2], last, b'a', b'a', b'a', b'a', b'a']))
+        any_in(bytemuck::cast([u32::from_ne_bytes([first, bytes[bytes.len() / 2], last, last]); 4]))
     } else {
-        0
-    };
-    found & HIGH_BITS != 0
+        false
+    }
 }
 
 /// Appends an integer in decimal.
@@ -79,10 +67,12 @@ pub(crate) fn push_json_string(out: &mut Vec<u8>, text: &str) {
 /// Appends what stands between the quotes of a JSON string.
 #[inline]
 pub(crate) fn push_json_content(out: &mut Vec<u8>, text: &str) {
-    // `"` and `&` differ in one bit, and so do `<` and `>`.
-    let special =
-        |word| unprintable(word) | equal(word | (ONES * 4), b'&') | equal(word | (ONES * 2), b'>') | equal(word, b'\\');
-    if any_byte(text.as_bytes(), special) { escape_json(out, text) } else { out.append_short(text.as_bytes()) }
+    // The last two begin the control characters beyond ASCII, and the line separators.
+    if any_byte(text, b' '..=u8::MAX, b"\"\\<>&\x7f\xc2\xe2") {
+        escape_json(out, text)
+    } else {
+        out.append_short(text.as_bytes())
+    }
 }
 
 #[inline(never)]
@@ -110,7 +100,7 @@ fn push_json_escape(out: &mut Vec<u8>, special: char) {
 #[inline]
 pub(crate) fn push_json_ascii_string(out: &mut Vec<u8>, text: &str) {
     out.push(b'"');
-    if any_byte(text.as_bytes(), |word| unprintable(word) | equal(word, b'"') | equal(word, b'\\')) {
+    if any_byte(text, PRINTABLE, b"\"\\") {
         replace(out, text, |c| !(' '..='~').contains(&c) || matches!(c, '"' | '\\'), push_json_escape);
     } else {
         out.append_short(text.as_bytes());
@@ -135,8 +125,7 @@ fn replace(out: &mut Vec<u8>, text: &str, is_special: impl Fn(char) -> bool, wri
 pub(crate) fn push_csv_cell(out: &mut Vec<u8>, text: &str) {
     let Some(first) = text.bytes().next() else { return };
     let is_formula = matches!(first, b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r');
-    let special = |word| equal(word, b',') | equal(word, b'"') | below(word, b'\r' + 1);
-    if is_formula || any_byte(text.as_bytes(), special) {
+    if is_formula || any_byte(text, b'\r' + 1..=u8::MAX, b",\"") {
         escape_csv(out, text, is_formula);
     } else {
         out.append_short(text.as_bytes());
@@ -166,7 +155,7 @@ fn is_disruptive(c: char) -> bool {
 /// Appends text for a terminal. A control character is spelled out, as in `\n` or `\u{1b}`.
 #[inline]
 pub(crate) fn push_terminal_text(out: &mut Vec<u8>, text: &str) {
-    if any_byte(text.as_bytes(), unprintable) {
+    if any_byte(text, PRINTABLE, b"") {
         replace(out, text, is_disruptive, |out, c| out.extend(c.escape_default().map(|c| c as u8)));
     } else {
         out.append_short(text.as_bytes());
@@ -186,7 +175,7 @@ mod tests {
     #[test]
     fn a_special_character_is_found_at_every_place_of_every_length() {
         for special in ('\0'..='\u{ff}').chain(['\u{2028}', '€']) {
-            for (before, after) in (0..18).flat_map(|before| (0..10).map(move |after| (before, after))) {
+            for (before, after) in (0..36).flat_map(|before| (0..20).map(move |after| (before, after))) {
                 let text = format!("{}{special}{}", "a".repeat(before), "z".repeat(after));
                 let json = written(push_json_string, &text);
                 assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);

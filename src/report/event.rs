@@ -27,13 +27,20 @@ pub struct Row<'a> {
     /// The physical line on which it starts, from 1.
     pub line: u64,
     /// What it means.
-    pub transaction: Transaction<'a>,
+    pub transaction: &'a Transaction<'a>,
+    /// Its cells.
+    pub raw: &'a Raw<'a>,
+}
+
+/// The cells of a row.
+#[derive(Clone, Copy, Debug)]
+pub struct Raw<'a> {
     /// The columns of its source.
     pub columns: &'a [String],
     /// Each column's cell after `standardize` and `cleanse`. Empty with `skip_raw`, or if the format shows none.
-    pub raw: &'a [Cell<'a>],
+    pub cells: &'a [Cell<'a>],
     /// Positions in `columns`, in the byte order of their names, each name once.
-    pub raw_order: &'a [usize],
+    pub order: &'a [usize],
     /// Positions in `columns` of the cells that standardizing changed.
     pub standardized: &'a [usize],
 }
@@ -79,6 +86,6 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     /// The key that the rows of a duplicate or ambiguous group share.
     pub fn group_key(&self) -> &'a str {
-        self.group_by.key_of(&self.row.transaction)
+        self.group_by.key_of(self.row.transaction)
     }
 }

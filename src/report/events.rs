@@ -44,7 +44,7 @@ impl<'b, 'w> Events<'b, 'w> {
     }
 
     fn teller(&self) -> Teller<'_> {
-        Teller::new(self.books, &self.ordered.is_resident, &self.raw_orders)
+        Teller::new(self.books, &self.ordered.residents, &self.raw_orders)
     }
 
     /// How many events of `kind` the result lists.

@@ -113,8 +113,13 @@ pub(super) fn push_ids(out: &mut Vec<u8>, names: &[RowName<'_>], push_source: im
         if at > 0 {
             out.push(b';');
         }
-        push_source(out, name.source);
-        out.push(b'-');
-        push_integer(out, name.number);
+        push_id(out, *name, &push_source);
     }
+}
+
+#[inline(always)]
+pub(super) fn push_id(out: &mut Vec<u8>, name: RowName<'_>, push_source: impl Fn(&mut Vec<u8>, &str)) {
+    push_source(out, name.source);
+    out.push(b'-');
+    push_integer(out, name.number);
 }

@@ -24,7 +24,7 @@ struct Pieces {
     reference: Piece,
     name: Piece,
     source: Piece,
-    /// In the order of `Row::raw_order`.
+    /// In the order of `Raw::order`.
     raw: Vec<Piece>,
     raw_end: Piece,
     group_key: Piece,
@@ -48,7 +48,7 @@ impl Pieces {
                 } else {
                     out.push(b'"')
                 }
-                indent.deeper(1).field(out, position == 0, &row.columns[column]);
+                indent.deeper(1).field(out, position == 0, &row.raw.columns[column]);
                 out.push(b'"');
             })
         };
@@ -69,7 +69,7 @@ impl Pieces {
                 indent.next_field(out, "source");
                 push_json_string(out, row.name.source);
             }),
-            raw: row.raw_order.iter().enumerate().map(raw_key).collect(),
+            raw: row.raw.order.iter().enumerate().map(raw_key).collect(),
             raw_end: Piece::new(|out| {
                 out.push(b'"');
                 indent.deeper(1).close(out, b'}');
@@ -95,7 +95,7 @@ impl RowEncoder {
     /// Leaves the object open for more fields.
     pub fn push_open(&self, out: &mut Vec<u8>, row: &Row<'_>) {
         let pieces = self.sources[row.name.source_position].get_or_init(|| Pieces::new(self.indent, row));
-        let transaction = &row.transaction;
+        let transaction = row.transaction;
         pieces.id.push(out);
         push_integer(out, row.name.number);
         pieces.date.push(out);
@@ -109,10 +109,10 @@ impl RowEncoder {
         pieces.name.push(out);
         push_json_content(out, transaction.name);
         pieces.source.push(out);
-        if !row.raw.is_empty() && !pieces.raw.is_empty() {
-            for (key, &column) in pieces.raw.iter().zip(row.raw_order) {
+        if !row.raw.cells.is_empty() && !pieces.raw.is_empty() {
+            for (key, &column) in pieces.raw.iter().zip(row.raw.order) {
                 key.push(out);
-                push_json_content(out, row.raw.get(column).map_or("", |cell| cell.text.trim_start()));
+                push_json_content(out, row.raw.cells.get(column).map_or("", |cell| cell.text.trim_start()));
             }
             pieces.raw_end.push(out);
         }
@@ -128,8 +128,8 @@ impl RowEncoder {
         push_json_content(out, row.file);
         pieces.line.push(out);
         push_integer(out, row.line);
-        let push_column = |out: &mut Vec<u8>, &column: &usize| push_json_string(out, &row.columns[column]);
-        self.indent.list_field(out, "standardized", row.standardized, push_column);
+        let push_column = |out: &mut Vec<u8>, &column: &usize| push_json_string(out, &row.raw.columns[column]);
+        self.indent.list_field(out, "standardized", row.raw.standardized, push_column);
     }
 
     #[inline(never)]

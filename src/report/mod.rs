@@ -30,7 +30,7 @@ pub(crate) mod view;
 pub(crate) mod workbook;
 mod xlsx;
 
-pub use event::{Event, Row, RowName};
+pub use event::{Event, Raw, Row, RowName};
 pub use events::Events;
 pub use format::Format;
 pub use heading::{FileInfo, Heading, IndexSelection, RunInfo};

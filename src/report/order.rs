@@ -8,25 +8,24 @@ use std::sync::Mutex;
 
 use crate::error::Result;
 use crate::matching::Books;
+use crate::matching::book::Book;
 use crate::matching::kind::Kind;
 use crate::matching::verdict::{Extent, Log, Verdict};
 use crate::short::Append;
-use crate::source::RowId;
+use crate::source::{Resident, RowId, Wish};
 use crate::spill::{MIB, Ranges, Sorted, Sorter, framing};
+use crate::value::BATCH_ROWS;
 
 /// A file this small may stay resident whatever is needed of it.
 const SMALL_SOURCE_BYTES: u64 = 16 * MIB as u64;
 /// A verdict of a pair as it is sorted, with its slot in the sort buffer.
 const VERDICT_BYTES: u64 = 32;
 
-/// Rows are asked of memory this many at a time, so that their misses of the cache and the TLB overlap.
-pub const PREFETCH_ROWS: usize = 32;
-
 pub struct Ordered<'w> {
     /// By kind.
     pub sections: Vec<Sorted<'w>>,
-    /// For each source, whether its scattered rows are read from the file rather than carried along.
-    pub is_resident: Vec<bool>,
+    /// For each source, its text, unless its scattered rows are carried along.
+    pub residents: Vec<Option<Resident>>,
 }
 
 pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
@@ -55,9 +54,7 @@ pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
 
     let carried =
         || books.books.iter().zip(&is_resident).filter(|(_, is_resident)| !**is_resident).map(|(book, _)| book);
-    let needing = |book: &&crate::matching::book::Book| {
-        logs.iter().any(|log| log.scattered[books.position_of(book.source.first_id())] > 0)
-    };
+    let needing = |book: &&Book| logs.iter().any(|log| log.scattered[books.position_of(book.source.first_id())] > 0);
     let low = carried().find(needing).map_or(0, |book| book.source.first_id().0);
     let high = carried().rfind(needing).map_or(0, |book| book.source.last_id().0);
     let by_partner = Ranges::new(low, high, workspace.parts_for(carried_rows * VERDICT_BYTES));
@@ -84,25 +81,34 @@ pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
 
     let (mut sections, by_partner): (Vec<_>, Vec<_>) = workers.into_iter().unzip();
     Sorted::from_sorters(by_partner)?.for_each_part(workspace, &mut sections, |sections, part| {
-        let mut fetchers: Vec<_> = books.books.iter().map(|book| book.source.sweeping_fetcher()).collect();
+        let mut fetchers: Vec<_> = books.books.iter().map(|book| book.source.fetcher(None)).collect();
         let mut attach_texts = |requests: &[u8]| {
-            let ids = framing::records(requests).map(|(row, _)| RowId(row));
-            ids.for_each(|row| fetchers[books.position_of(row)].prefetch(row));
-            framing::records(requests).try_for_each(|(row, request)| {
-                let (lead, body) = request.split_first_chunk().expect("the lead was written first");
-                let text = fetchers[books.position_of(RowId(row))].text_of(RowId(row))?;
-                sections[Verdict::kind_of(body)].push_with(u64::from_le_bytes(*lead), body.len() + text.len(), |out| {
-                    out.append_short(body);
-                    out.append_short(text);
-                })
-            })
+            let wishes: Vec<_> =
+                framing::records(requests).map(|(row, _)| Wish { id: RowId(row), copy: &[] }).collect();
+            let mut requests = framing::records(requests);
+            for mut wishes in wishes.chunk_by(|one, next| books.position_of(one.id) == books.position_of(next.id)) {
+                let fetcher = &mut fetchers[books.position_of(wishes[0].id)];
+                while !wishes.is_empty() {
+                    let texts = fetcher.texts(wishes)?;
+                    wishes = &wishes[texts.len()..];
+                    for (text, (_, request)) in texts.zip(&mut requests) {
+                        let (lead, body) = request.split_first_chunk().expect("the lead was written first");
+                        let section = &mut sections[Verdict::kind_of(body)];
+                        section.push_with(u64::from_le_bytes(*lead), body.len() + text.len(), |out| {
+                            out.append_short(body);
+                            out.append_short(text);
+                        })?;
+                    }
+                }
+            }
+            Ok(())
         };
         let (mut requests, mut count) = (Vec::new(), 0);
         part.for_each(|row, request| {
             framing::put_head(&mut requests, row, request.len());
             requests.append_short(request);
             count += 1;
-            if count % PREFETCH_ROWS == 0 {
+            if count % BATCH_ROWS == 0 {
                 attach_texts(&requests)?;
                 requests.clear();
             }
@@ -113,5 +119,8 @@ pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
 
     let mut by_worker: Vec<_> = sections.into_iter().map(IntoIterator::into_iter).collect();
     let section = |_| Sorted::from_sorters(by_worker.iter_mut().filter_map(Iterator::next));
-    Ok(Ordered { sections: (0..Kind::COUNT).map(section).collect::<Result<_>>()?, is_resident })
+    let sections = (0..Kind::COUNT).map(section).collect::<Result<_>>()?;
+    let resident =
+        |(book, is_resident): (&Book, bool)| is_resident.then(|| book.source.make_resident(workspace)).transpose();
+    Ok(Ordered { sections, residents: books.books.iter().zip(is_resident).map(resident).collect::<Result<_>>()? })
 }

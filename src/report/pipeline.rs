@@ -25,7 +25,6 @@ pub enum Piece {
 }
 
 /// Records that follow each other, framed as [`framing::records`] reads them.
-#[derive(Default)]
 pub struct Page {
     pub bytes: Vec<u8>,
     /// The items that began on earlier pages.
@@ -55,23 +54,27 @@ pub fn for_each_page<'w>(
     mut each: impl FnMut(Page) -> Result<()>,
 ) -> Result<()> {
     let page_bytes = PAGE_BYTES.min(workspace.budget.block_bytes * 4);
-    let new_page = |items_before, number| Page { bytes: Vec::with_capacity(page_bytes + 512), items_before, number };
-    let (mut page, mut items, mut records) = (new_page(0, 0), 0, 0);
+    let (mut bytes, mut items, mut records) = (Vec::new(), 0, 0);
+    let (mut items_before, mut number) = (0, 0);
+    // A page is put together in memory that stays with this core, since small writes to any other are slow.
+    let mut cut = |bytes: &mut Vec<u8>, items: u64, records: u64| {
+        workspace.progress.advance(records, records);
+        let page = Page { bytes: bytes.clone(), items_before, number };
+        (items_before, number) = (items, number + 1);
+        bytes.clear();
+        each(page)
+    };
     sorted.for_each(workspace, |key, body| {
-        framing::put_head(&mut page.bytes, key, body.len());
-        page.bytes.append_short(body);
+        framing::put_head(&mut bytes, key, body.len());
+        bytes.append_short(body);
         let piece = piece_of(body);
         (items, records) = (items + u64::from(piece == Piece::First), records + 1);
-        if page.bytes.len() >= page_bytes && piece != Piece::Preface {
-            workspace.progress.advance(records, records);
-            records = 0;
-            let next = new_page(items, page.number + 1);
-            each(std::mem::replace(&mut page, next))?;
+        if bytes.len() >= page_bytes && piece != Piece::Preface {
+            cut(&mut bytes, items, std::mem::take(&mut records))?;
         }
         Ok(())
     })?;
-    workspace.progress.advance(records, records);
-    each(page)
+    cut(&mut bytes, items, records)
 }
 
 /// Renders the pages of `sorted` on one thread for each of `states`, and writes the bytes in order.

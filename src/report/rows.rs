@@ -81,6 +81,6 @@ fn write_table(events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> 
 
 /// The columns after the amount.
 fn texts<'a>(row: &Row<'a>) -> [&'a str; 5] {
-    let transaction = &row.transaction;
+    let transaction = row.transaction;
     [transaction.currency, transaction.reference, transaction.name, row.name.source, transaction.group_key]
 }

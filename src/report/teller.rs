@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 
-use super::event::{Event, Row, RowName};
+use super::event::{Event, Raw, Row, RowName};
 use super::pipeline::{Page, Piece};
 use crate::error::Result;
 use crate::matching::Books;
@@ -11,7 +11,8 @@ use crate::matching::kind::{Kind, Reason};
 use crate::matching::plan::{GroupBy, Method};
 use crate::matching::reader::{Purpose, RowReader};
 use crate::matching::verdict::{NO_STEP, Step, Verdict};
-use crate::source::{Fetcher, RowId};
+use crate::short;
+use crate::source::{Fetcher, Resident, RowId, Wish};
 use crate::spill::framing;
 use crate::value::BATCH_ROWS;
 
@@ -40,24 +41,6 @@ struct Reader<'e> {
     scratch: Bump,
 }
 
-/// A row that an event shows.
-#[derive(Clone, Copy)]
-struct Wanted<'p> {
-    id: RowId,
-    source: usize,
-    /// Its text, if that came with the verdict.
-    copy: &'p [u8],
-}
-
-/// A verdict of the page in hand.
-struct Due<'p> {
-    lead: u64,
-    body: &'p [u8],
-    /// None for a note.
-    row: Option<Wanted<'p>>,
-    right: Option<Wanted<'p>>,
-}
-
 /// What a page has said so far.
 #[derive(Default)]
 struct Story<'e> {
@@ -70,110 +53,110 @@ struct Story<'e> {
 }
 
 impl<'e> Teller<'e> {
-    /// `is_resident` and `raw_orders` go by source.
-    pub fn new(books: &'e Books<'e>, is_resident: &[bool], raw_orders: &'e [Vec<usize>]) -> Teller<'e> {
-        let reader = |(position, book): (usize, &'e Book)| {
-            let source = &book.source;
-            let fetcher = if is_resident[position] { source.random_fetcher() } else { source.sweeping_fetcher() };
-            Reader { position, fetcher, rows: book.reader(), raw_order: &raw_orders[position], scratch: Bump::new() }
+    /// `residents` and `raw_orders` go by source.
+    pub fn new(books: &'e Books<'e>, residents: &'e [Option<Resident>], raw_orders: &'e [Vec<usize>]) -> Teller<'e> {
+        let reader = |(position, book): (usize, &'e Book)| Reader {
+            position,
+            fetcher: book.source.fetcher(residents[position].as_ref()),
+            rows: book.reader(),
+            raw_order: &raw_orders[position],
+            scratch: Bump::new(),
         };
         Teller { books, readers: books.books.iter().enumerate().map(reader).collect() }
     }
 
     #[inline(always)]
     pub fn tell(&mut self, kind: Kind, page: &Page, mut each: impl FnMut(&Event) -> Result<()>) -> Result<()> {
-        let (books, mut verdicts) = (self.books, framing::records(&page.bytes));
-        let (mut story, mut dues) = (Story { events: page.items_before, ..Story::default() }, Vec::new());
-        loop {
-            // A batch ahead, so that its rows arrive in the cache while this one is told.
-            dues.extend(
-                verdicts.by_ref().take(2 * BATCH_ROWS - dues.len()).map(|(lead, body)| self.announce(lead, body)),
-            );
-            if dues.is_empty() {
-                return Ok(());
-            }
-            let count = self.fetch(&dues)?;
-            let rows = self.readers.iter_mut().map(Reader::read).collect::<Result<Vec<_>>>()?;
-            let mut rows: Vec<_> = rows.iter().map(|rows| rows.iter()).collect();
-            let mut next = |wanted: &Wanted| rows[wanted.source].next().expect("each wanted row was read");
-            for due in &dues[..count] {
-                let (verdict, step, _) = Verdict::read(due.body);
-                story.follow(books, due.lead, verdict);
-                if let Some(row) = due.row.as_ref().map(&mut next) {
-                    each(&story.event(books, kind, (verdict, step), row, due.right.as_ref().map(&mut next)))?;
+        let Teller { books, readers } = self;
+        let mut story = Story { events: page.items_before, ..Story::default() };
+        let (mut rest, mut batch_len) = (&page.bytes[..], BATCH_ROWS);
+        let mut wishes = vec![Vec::with_capacity(BATCH_ROWS); readers.len()];
+        while !rest.is_empty() {
+            list_wishes(books, rest, batch_len, &mut wishes);
+            let rows = readers.iter_mut().zip(&wishes).map(|(reader, wishes)| reader.read(wishes));
+            let mut rows = rows.map(|rows| Ok(rows?.iter())).collect::<Result<Vec<_>>>()?;
+            let mut told = 0;
+            while let Some((lead, body, later)) = framing::take_record(rest).filter(|_| told < batch_len) {
+                let (verdict, step, copy) = Verdict::read(body);
+                // A reader stops short at long records, and at a file of another shape.
+                let mut next = |wish: Wish| rows[books.position_of(wish.id)].next();
+                let [row, right] = shown_rows(lead, verdict, copy);
+                let (row, right) = (row.map(&mut next), right.map(&mut next));
+                if matches!(row, Some(None)) || matches!(right, Some(None)) {
+                    break;
                 }
+                story.follow(books, lead, verdict);
+                if let Some(row) = row.flatten() {
+                    each(&story.event(books, kind, (verdict, step), row, right.flatten()))?;
+                }
+                (rest, told) = (later, told + 1);
             }
-            dues.drain(..count);
+            batch_len = BATCH_ROWS.min(2 * told);
         }
+        Ok(())
     }
+}
 
-    /// Finds out which rows a verdict shows, and starts loading them.
-    #[inline(always)]
-    fn announce<'p>(&self, lead: u64, body: &'p [u8]) -> Due<'p> {
-        let want = |id, copy: &'p [u8]| {
-            let source = self.books.position_of(id);
-            if copy.is_empty() {
-                self.readers[source].fetcher.prefetch(id);
-            }
-            Some(Wanted { id, source, copy })
-        };
-        let (row, right) = match Verdict::read(body) {
-            (Verdict::Pair { right, .. }, _, copy) => (want(RowId(lead), &[]), want(right, copy)),
-            (Verdict::Member { row, .. }, _, copy) => (want(row, copy), None),
-            _ if piece_of(body) == Piece::Preface => (None, None),
-            _ => (want(RowId(lead), &[]), None),
-        };
-        Due { lead, body, row, right }
+/// The row of a verdict, and the right row of a pair. A note shows none.
+#[inline(always)]
+fn shown_rows<'p>(lead: u64, verdict: Verdict, copy: &'p [u8]) -> [Option<Wish<'p>>; 2] {
+    let lead = Some(Wish { id: RowId(lead), copy: &[] });
+    match verdict {
+        Verdict::Pair { right, .. } => [lead, Some(Wish { id: right, copy })],
+        Verdict::Member { row, .. } => [Some(Wish { id: row, copy }), None],
+        Verdict::Near(_) | Verdict::Candidates(_) | Verdict::PassedOver(_) => [None, None],
+        Verdict::Single | Verdict::Skipped(_) | Verdict::Check(_) => [lead, None],
     }
+}
 
-    /// Fetches the rows of as many verdicts as make a batch, and returns how many that is.
-    #[inline(never)]
-    fn fetch(&mut self, dues: &[Due]) -> Result<usize> {
-        let readers = &mut self.readers[..];
-        readers.iter_mut().for_each(|reader| reader.fetcher.clear());
-        for (at, due) in dues.iter().enumerate() {
-            let fits = |row: &Option<Wanted>| row.is_none_or(|row| readers[row.source].fetcher.has_room_for(row.id));
-            if !fits(&due.row) || !fits(&due.right) {
-                return Ok(at);
-            }
-            if let Some(row) = &due.row {
-                readers[row.source].fetcher.take(row.id, row.copy)?;
-            }
-            if let Some(row) = &due.right {
-                readers[row.source].fetcher.take(row.id, row.copy)?;
-            }
-        }
-        Ok(dues.len())
+/// Sets `wishes`, which go by source, to the rows that the first `count` of `verdicts` show.
+#[inline(never)]
+fn list_wishes<'p>(books: &Books, verdicts: &'p [u8], count: usize, wishes: &mut [Vec<Wish<'p>>]) {
+    wishes.iter_mut().for_each(Vec::clear);
+    for (lead, body) in framing::records(verdicts).take(count) {
+        let (verdict, _, copy) = Verdict::read(body);
+        let [row, right] = shown_rows(lead, verdict, copy);
+        row.into_iter().chain(right).for_each(|wish| wishes[books.position_of(wish.id)].push(wish));
     }
 }
 
 impl Reader<'_> {
-    /// The rows that were fetched.
+    /// The first few of `wishes`, or all.
     #[inline(never)]
-    fn read(&mut self) -> Result<Vec<Row<'_>>> {
-        let (batch, source) = (self.fetcher.batch()?, &self.rows.book.source);
-        let purpose = if self.raw_order.is_empty() { Purpose::Showing } else { Purpose::ShowingRaw };
+    fn read(&mut self, wishes: &[Wish]) -> Result<&[Row<'_>]> {
+        if wishes.is_empty() {
+            return Ok(&[]);
+        }
         self.scratch.reset();
-        let mut readings = self.rows.read(&batch, purpose, &self.scratch);
+        let (batch, source, scratch) = (self.fetcher.batch(wishes)?, &self.rows.book.source, &self.scratch);
+        let purpose = if self.raw_order.is_empty() { Purpose::Showing } else { Purpose::ShowingRaw };
+        let mut readings = self.rows.read(&batch, purpose, scratch);
         if let Some((at, error)) = readings.faults.iter_mut().next() {
             return source.check_unchanged().and(Err(batch.locate(*at, error.clone())));
         }
-        let (name, source_position, columns, raw_order) =
-            (source.name(), self.position, source.columns().names(), self.raw_order);
-        let row = |(at, &transaction)| {
-            let (place, remarks) = (batch.place(at), readings.remarks.get(at).copied().unwrap_or_default());
-            Row {
-                name: RowName { source: name, source_position, number: place.row },
-                file: place.path,
-                line: place.line,
-                transaction,
-                columns,
-                raw: remarks.raw,
-                raw_order,
-                standardized: remarks.standardized,
-            }
-        };
-        Ok(readings.transactions.iter().enumerate().map(row).collect())
+        let bare = &*scratch.alloc(Raw {
+            columns: source.columns().names(),
+            cells: &[],
+            order: self.raw_order,
+            standardized: &[],
+        });
+        let raws = &*short::collect_in(scratch, readings.remarks, |remarks| Raw {
+            cells: remarks.raw,
+            standardized: remarks.standardized,
+            ..*bare
+        });
+        let (name, source_position, mut at) = (source.name(), self.position, 0);
+        Ok(short::collect_in(
+            scratch,
+            readings.transactions,
+            #[inline(always)]
+            |transaction| {
+                let (place, raw) = (batch.place(at), raws.get(at).unwrap_or(bare));
+                at += 1;
+                let name = RowName { source: name, source_position, number: place.row };
+                Row { name, file: place.path, line: place.line, transaction, raw }
+            },
+        ))
     }
 }
 
@@ -238,7 +221,7 @@ impl<'e> Story<'e> {
         };
         match (verdict, right) {
             (Verdict::Pair { score, .. }, Some(right)) => {
-                let (left, right) = (&row.transaction, &right.transaction);
+                let (left, right) = (row.transaction, right.transaction);
                 event.diff_minor = i128::from(left.amount) - i128::from(right.amount);
                 (event.days_diff, event.score) = (left.date.day.abs_diff(right.date.day), score);
             }

@@ -9,6 +9,7 @@ use super::number;
 use super::pattern::Extractor;
 use super::phonetic::Codec;
 use crate::error::{Error, Result};
+use crate::short;
 use crate::value::{Cell, Decimal, PlainNumber};
 
 const GROUP_MAX: usize = 9;
@@ -155,9 +156,9 @@ impl Comparison {
         let is_no_null =
             |text: &[u8]| text.first().is_some_and(u8::is_ascii_graphic) && !self.cleanup.may_be_null(text);
         if self.drops_case && is_no_null(left) && is_no_null(right) {
-            left.eq_ignore_ascii_case(right)
+            short::equal_but_for_ascii_case(left, right)
         } else {
-            left == right
+            short::equal(left, right)
         }
     }
 

@@ -10,7 +10,6 @@ use super::row_id::RowId;
 use super::split::{Span, Text};
 use super::stage::Origin;
 use crate::error::{Error, Result};
-use crate::short;
 use crate::value::Cell;
 
 /// Up to [`BATCH_ROWS`](crate::value::BATCH_ROWS) records that have one role, from files of one shape.
@@ -18,9 +17,9 @@ use crate::value::Cell;
 pub struct Batch<'a> {
     pub ids: &'a [RowId],
     pub role: Role,
-    file: &'a File,
-    text: Text<'a>,
-    spans: &'a [Span],
+    pub(super) file: &'a File,
+    pub(super) text: Text<'a>,
+    pub(super) spans: &'a [Span],
     numbering: Numbering<'a>,
 }
 
@@ -106,45 +105,24 @@ impl<'a> Batch<'a> {
     }
 
     /// `width` columns, of which those at `wanted` have a cell for each record. The others are empty.
-    pub fn columns(&self, wanted: &[usize], width: usize, scratch: &'a Bump) -> &'a mut [&'a [Cell<'a>]] {
+    pub fn columns(&self, wanted: &[usize], width: usize, scratch: &'a Bump) -> &'a [&'a [Cell<'a>]] {
         let is_typed = self.file.input.is_typed();
         let typed_spans = if is_typed { self.spans } else { &[] };
         let origins = scratch.alloc_slice_fill_iter(typed_spans.iter().map(|span| self.origin(span)));
-        let columns = scratch.alloc_slice_fill_copy::<&[Cell]>(width, &[]);
+        let columns = scratch.alloc_slice_fill_default::<&mut [Cell]>(width);
+        let cutter = self.text.cutter(self.spans, self.file.header.names.len() + usize::from(is_typed), scratch);
         for &column in wanted {
             let position = self.file.positions[column] as usize;
-            let cells = self.column(column, position + usize::from(is_typed), scratch);
+            let cells = cutter.column(position + usize::from(is_typed), scratch);
             for (cell, origin) in cells.iter_mut().zip(&*origins).filter(|(cell, _)| **cell != Cell::NULL) {
                 cell.kind = origin.kind(position);
             }
             columns[column] = cells;
         }
-        columns
-    }
-
-    #[inline(never)]
-    fn column(&self, column: usize, field: usize, scratch: &'a Bump) -> &'a mut [Cell<'a>] {
-        let (text, mut has_odd_cells) = (self.text, false);
-        let mut plain = |cell: Option<&'a str>| {
-            has_odd_cells |= cell.is_none();
-            Cell::text(cell.unwrap_or_default())
-        };
-        let cells = match text.has_quotes {
-            true => short::collect_in(scratch, self.spans, |span| plain(text.plain_cell(span, field, true))),
-            false => short::collect_in(scratch, self.spans, |span| plain(text.plain_cell(span, field, false))),
-        };
-        if has_odd_cells {
-            for (at, (cell, span)) in cells.iter_mut().zip(self.spans).enumerate() {
-                if cell.text.is_empty() && text.plain_cell(span, field, true).is_none() {
-                    *cell = self.odd_cell(at, column, scratch);
-                }
-            }
+        for &at in &cutter.odd {
+            let record = self.record(at);
+            wanted.iter().for_each(|&column| columns[column][at] = record.cell(column, scratch));
         }
-        cells
-    }
-
-    #[cold]
-    fn odd_cell(&self, at: usize, column: usize, scratch: &'a Bump) -> Cell<'a> {
-        self.record(at).cell(column, scratch)
+        scratch.alloc_slice_fill_iter(columns.iter_mut().map(|cells| &*std::mem::take(cells)))
     }
 }

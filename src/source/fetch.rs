@@ -4,11 +4,12 @@ use super::batch::{Batch, Numbering};
 use super::mapping::Sweep;
 use super::open::{File, Source};
 use super::record::Record;
+use super::resident::Resident;
 use super::row_id::RowId;
 use super::split::Split;
 use crate::error::Result;
 use crate::short::Append;
-use crate::simd;
+use crate::simd::{self, VectorTask, Vectors};
 use crate::spill::{Sorted, Workspace};
 use crate::value::BATCH_ROWS;
 
@@ -16,32 +17,36 @@ use crate::value::BATCH_ROWS;
 const BATCH_BYTES: usize = 64 << 10;
 const BATCH_CELLS: usize = 16 << 10;
 
+/// A record that is to be read again.
+#[derive(Clone, Copy)]
+pub struct Wish<'a> {
+    pub id: RowId,
+    /// Its text from [`Fetcher::texts`], or empty if that is to be taken from the file.
+    pub copy: &'a [u8],
+}
+
 /// One worker's way back to the records of a source that has been scanned.
 pub struct Fetcher<'s> {
     source: &'s Source,
     /// The cache lines that a record of average length touches.
     prefetch_lines: usize,
     rows_max: usize,
-    sweep: Option<Sweep<'s>>,
+    resident: Option<&'s Resident>,
+    sweep: Sweep<'s>,
     split: Split,
-    /// The records taken so far, and the file of the first.
+    /// The records in hand, and their texts with an LF after each.
     ids: Vec<RowId>,
     text: Vec<u8>,
-    first_file: &'s File,
+    ends: Vec<usize>,
 }
 
 impl Source {
-    /// For ids that ascend. Pages are released behind it.
-    pub fn sweeping_fetcher(&self) -> Fetcher<'_> {
-        Fetcher { sweep: Some(Sweep::default()), ..self.random_fetcher() }
-    }
-
-    /// For ids in any order. All that it touches stays resident until [`Source::release`].
-    pub fn random_fetcher(&self) -> Fetcher<'_> {
+    /// Unless the source is `resident` it is quick only for ids that ascend, since it releases the pages behind it.
+    pub fn fetcher<'s>(&'s self, resident: Option<&'s Resident>) -> Fetcher<'s> {
         let prefetch_lines = (self.bytes() / self.rows().max(1) / 64 + 2).min(8) as usize;
         let rows_max = (BATCH_CELLS / self.columns().names().len().max(1)).clamp(1, BATCH_ROWS);
-        let (split, ids, text) = Default::default();
-        Fetcher { source: self, prefetch_lines, rows_max, sweep: None, split, ids, text, first_file: &self.files[0] }
+        let (sweep, split, ids, text, ends) = Default::default();
+        Fetcher { source: self, prefetch_lines, rows_max, resident, sweep, split, ids, text, ends }
     }
 
     /// Hands the records whose ids are the keys of `ids` to the workers.
@@ -53,73 +58,35 @@ impl Source {
         each: impl Fn(&mut S, &Batch) -> Result<()> + Sync,
     ) -> Result<()> {
         ids.for_each_part(workspace, states, |state, part| {
-            let (mut fetcher, mut wanted) = (self.sweeping_fetcher(), Vec::new());
-            let mut read = |wanted: &mut Vec<RowId>| {
-                wanted.iter().for_each(|&id| fetcher.prefetch(id));
-                for id in wanted.drain(..) {
-                    if !fetcher.has_room_for(id) {
-                        each(state, &fetcher.batch()?)?;
-                        fetcher.clear();
-                    }
-                    fetcher.take(id, &[])?;
+            let (mut fetcher, mut wishes) = (self.fetcher(None), Vec::new());
+            let mut read = |wishes: &mut Vec<Wish>| {
+                while !wishes.is_empty() {
+                    let batch = fetcher.batch(wishes)?;
+                    each(state, &batch)?;
+                    wishes.drain(..batch.ids.len());
                 }
-                each(state, &fetcher.batch()?).map(|()| fetcher.clear())
+                Ok(())
             };
             part.for_each(|id, _| {
-                wanted.push(RowId(id));
-                if wanted.len() == BATCH_ROWS { read(&mut wanted) } else { Ok(()) }
+                wishes.push(Wish { id: RowId(id), copy: &[] });
+                if wishes.len() == BATCH_ROWS { read(&mut wishes) } else { Ok(()) }
             })?;
-            read(&mut wanted)
+            read(&mut wishes)
         })
     }
 }
 
 impl<'s> Fetcher<'s> {
-    /// Starts loading a record that will be taken soon.
-    #[inline]
-    pub fn prefetch(&self, id: RowId) {
-        let (file, at) = self.place(id);
-        let start = file.input.mapping.bytes().as_ptr().wrapping_add(at);
-        simd::prefetch(start);
-        simd::prefetch(start.wrapping_add(64));
-        (2..self.prefetch_lines).for_each(|line| simd::prefetch(start.wrapping_add(64 * line)));
+    /// The texts of the first few of `wishes`, without their line ends. There is one at least, unless none is wished.
+    pub fn texts(&mut self, wishes: &[Wish]) -> Result<impl ExactSizeIterator<Item = &[u8]>> {
+        simd::run_fastest(Gather { fetcher: self, wishes })?;
+        Ok(self.ends.windows(2).map(|ends| &self.text[ends[0]..ends[1] - 1]))
     }
 
-    /// The bytes of a record, without its line end.
-    #[inline(always)]
-    pub fn text_of(&mut self, id: RowId) -> Result<&'s [u8]> {
-        let (file, at) = self.place(id);
-        let text = file.input.mapping.bytes();
-        let bytes = self.split.measure(text, file.header.delimiter, at).ok_or_else(|| file.input.changed())?;
-        if let Some(sweep) = &mut self.sweep {
-            sweep.touch(&file.input.mapping, at..at + bytes);
-        }
-        Ok(&text[at..at + bytes])
-    }
-
-    /// Whether this record can join those taken so far.
-    #[inline(always)]
-    pub fn has_room_for(&self, id: RowId) -> bool {
-        let is_full = self.ids.len() >= self.rows_max || self.text.len() >= BATCH_BYTES;
-        self.ids.is_empty() || !is_full && self.place(id).0.shape == self.first_file.shape
-    }
-
-    /// Adds a record to the batch: `copy`, which came from [`Fetcher::text_of`], or if that is empty, the file's.
-    #[inline(always)]
-    pub fn take(&mut self, id: RowId, copy: &[u8]) -> Result<()> {
-        if self.ids.is_empty() {
-            self.first_file = self.place(id).0;
-        }
-        let text = if copy.is_empty() { self.text_of(id)? } else { copy };
-        self.ids.push(id);
-        self.text.append_short(text);
-        self.text.push(b'\n');
-        Ok(())
-    }
-
-    /// The records taken since the last [`Fetcher::clear`].
-    pub fn batch(&mut self) -> Result<Batch<'_>> {
-        let file = self.first_file;
+    /// The first few of `wishes`, as [`Fetcher::texts`] counts them.
+    pub fn batch(&mut self, wishes: &[Wish]) -> Result<Batch<'_>> {
+        simd::run_fastest(Gather { fetcher: self, wishes })?;
+        let file = wishes.first().map_or(&self.source.files[0], |wish| self.file_of(wish.id));
         self.split.run(&self.text, file.header.delimiter, 0, self.text.len());
         let raw = self.split.check_text(&self.text);
         if self.split.spans.len() != self.ids.len() {
@@ -128,21 +95,83 @@ impl<'s> Fetcher<'s> {
         Ok(Batch::new(file, self.split.text(raw), &self.split.spans, &self.ids, Numbering::ById(self.source)))
     }
 
-    pub fn clear(&mut self) {
-        self.ids.clear();
-        self.text.clear();
-    }
-
     /// One record, as a batch of its own.
     pub fn fetch(&mut self, id: RowId) -> Result<Record<'_>> {
-        self.clear();
-        self.take(id, &[])?;
-        Ok(self.batch()?.record(0))
+        Ok(self.batch(&[Wish { id, copy: &[] }])?.record(0))
+    }
+
+    /// All in one go, since only then do their misses of the TLB overlap.
+    #[inline(always)]
+    fn prefetch(&self, wishes: &[Wish]) {
+        for wish in wishes.iter().filter(|wish| wish.copy.is_empty()) {
+            let file = self.file_of(wish.id);
+            let start = self.text_of(file).as_ptr().wrapping_add((wish.id.offset() - file.base) as usize);
+            simd::prefetch(start);
+            simd::prefetch(start.wrapping_add(64));
+            let mut line = 2;
+            while line < self.prefetch_lines {
+                simd::prefetch(start.wrapping_add(64 * line));
+                line += 1;
+            }
+        }
     }
 
     #[inline(always)]
-    fn place(&self, id: RowId) -> (&'s File, usize) {
-        let file = &self.source.files[self.source.file_of(id)];
-        (file, (id.offset() - file.base) as usize)
+    fn file_of(&self, id: RowId) -> &'s File {
+        &self.source.files[self.source.file_of(id)]
+    }
+
+    #[inline(always)]
+    fn text_of(&self, file: &'s File) -> &'s [u8] {
+        self.resident.map_or(file.input.mapping.bytes(), |resident| resident.text_of(file))
+    }
+}
+
+/// Copies records end to end, up to a full batch or to a file of another shape.
+struct Gather<'a, 's> {
+    fetcher: &'a mut Fetcher<'s>,
+    wishes: &'a [Wish<'a>],
+}
+
+impl VectorTask for Gather<'_, '_> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn run(self, vectors: impl Vectors) -> Result<()> {
+        let Gather { fetcher, wishes } = self;
+        fetcher.prefetch(&wishes[..wishes.len().min(fetcher.rows_max)]);
+        let (mut out, mut ends) = (std::mem::take(&mut fetcher.text), [0; BATCH_ROWS + 1]);
+        out.clear();
+        let mut file = wishes.first().map_or(&fetcher.source.files[0], |wish| fetcher.file_of(wish.id));
+        let (shape, delimiter, mut text, mut count) = (file.shape, file.header.delimiter, fetcher.text_of(file), 0);
+        for (wish, end) in wishes.iter().zip(&mut ends[1..=fetcher.rows_max]) {
+            if wish.id.offset().wrapping_sub(file.base) >= text.len() as u64 {
+                file = fetcher.file_of(wish.id);
+                text = fetcher.text_of(file);
+                if file.shape != shape {
+                    break;
+                }
+            }
+            let (start, mut record) = ((wish.id.offset() - file.base) as usize, wish.copy);
+            if record.is_empty() {
+                let bytes = fetcher.split.measure(vectors, text, delimiter, start);
+                let range = start..start + bytes.ok_or_else(|| file.input.changed())?;
+                record = &text[range.clone()];
+                if fetcher.resident.is_none() {
+                    fetcher.sweep.touch(&file.input.mapping, range);
+                }
+            }
+            out.append_short(record);
+            out.push(b'\n');
+            (*end, count) = (out.len(), count + 1);
+            if out.len() >= BATCH_BYTES {
+                break;
+            }
+        }
+        fetcher.text = out;
+        ends[..=count].clone_into(&mut fetcher.ends);
+        fetcher.ids.clear();
+        fetcher.ids.extend(wishes[..count].iter().map(|wish| wish.id));
+        Ok(())
     }
 }

@@ -12,6 +12,8 @@ use memmap2::{Mmap, UncheckedAdvice};
 
 /// One page fault may map this much (a large folio), but never beyond such a boundary.
 const WINDOW_BYTES: usize = 2 << 20;
+/// Other workers read just behind this one. Pages that are released under them have to be mapped again.
+const LAG_BYTES: usize = 768 << 10;
 
 pub struct Mapping(Mmap);
 
@@ -59,8 +61,8 @@ impl<'m> Sweep<'m> {
     /// Says that the reader has just read `range`, and is done with all that it read before.
     #[inline]
     pub fn touch(&mut self, mapping: &'m Mapping, range: Range<usize>) {
-        // The splitter looks a byte behind a record, and up to a block beyond it.
-        let windows = mapping.windows(range.start.saturating_sub(1)..range.end + 64);
+        // The splitter looks up to a block beyond a record.
+        let windows = mapping.windows(range.start.saturating_sub(LAG_BYTES)..range.end + 64);
         if !matches!(&self.held, Some((held, at)) if std::ptr::eq(*held, mapping) && *at == windows) {
             self.move_to(mapping, windows);
         }

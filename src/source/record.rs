@@ -1,7 +1,5 @@
 //! One record of a source: where it is, and its cells.
 
-use std::ops::Range;
-
 use bumpalo::Bump;
 
 use super::header::{BOM, Surplus};
@@ -88,25 +86,6 @@ impl<'a> Record<'a> {
     pub fn fill(&self, wanted: impl Iterator<Item = usize>, cells: &mut [Cell<'a>], scratch: &'a Bump) {
         for column in wanted {
             cells[column] = self.cell(column, scratch);
-        }
-    }
-
-    /// Appends the texts of adjacent columns to `out`, with `end` after each.
-    #[inline(always)]
-    pub fn push_cells(&self, columns: Range<usize>, end: u8, out: &mut Vec<u8>, scratch: &Bump) {
-        let width = self.fields.len().min(self.file.header.names.len());
-        if self.file.is_in_order && self.fields.form == Form::Plain && columns.end <= width {
-            // Without quotes, the cells are copied as one, and each delimiter among them ends one.
-            let (text, start) = (self.fields.stretch(columns.clone()), out.len());
-            out.extend_from_slice(text);
-            if end_cells(text, &mut out[start..], self.file.header.delimiter, end) {
-                return out.push(end);
-            }
-            out.truncate(start);
-        }
-        for column in columns {
-            out.extend_from_slice(self.cell(column, scratch).text.as_bytes());
-            out.push(end);
         }
     }
 
@@ -218,29 +197,6 @@ impl File {
             self.header.names.len()
         }
     }
-}
-
-/// Puts `end` for each `delimiter` in `out`, a fresh copy of `text`. Returns whether the text has no quote.
-#[inline(always)]
-fn end_cells(text: &[u8], out: &mut [u8], delimiter: u8, end: u8) -> bool {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    let (Some(last), Some(last_out)) = (text.last_chunk(), out.last_chunk_mut()) else {
-        out.iter_mut().filter(|byte| **byte == delimiter).for_each(|byte| *byte = end);
-        return !text.contains(&b'"');
-    };
-    // Eight bytes at a time; the last word overlaps the one before it.
-    let ones_where = |word: u64, byte: u8| {
-        let differing = word ^ (ONES * u64::from(byte));
-        !(((differing & (ONES * 0x7F)) + ONES * 0x7F) | differing) >> 7 & ONES
-    };
-    let replaced = |word: u64| (word ^ (ones_where(word, delimiter) * u64::from(delimiter ^ end))).to_ne_bytes();
-    *last_out = replaced(u64::from_ne_bytes(*last));
-    let mut quotes = ones_where(u64::from_ne_bytes(*last), b'"');
-    for (from, to) in text.as_chunks().0.iter().zip(out.as_chunks_mut().0) {
-        quotes |= ones_where(u64::from_ne_bytes(*from), b'"');
-        *to = replaced(u64::from_ne_bytes(*from));
-    }
-    quotes == 0
 }
 
 /// Takes off what marks a cell as text: a spreadsheet's `="…"`, or quotes that a space kept from being read as such.

@@ -3,9 +3,11 @@
 use super::framing::{self, HEAD_BYTES_MAX};
 use super::spool::Spool;
 use crate::error::Result;
+use crate::simd;
 
 /// One counting pass on this many bits of the key leaves buckets of a record or two.
 const BUCKET_BITS_MAX: u32 = 16;
+const PREFETCH_RECORDS: usize = 16;
 /// A [`Slot`], and its share of the bucket counts.
 const BYTES_PER_RECORD: u64 = 20;
 
@@ -85,7 +87,15 @@ impl SortBuffer {
         self.sort(low, high);
         let records = std::mem::take(&mut self.records);
         self.filled = 0;
-        self.slots[..records].iter().try_for_each(|slot| each(slot.key, body(&self.bytes, slot)))
+        let slots = &self.slots[..records];
+        slots.iter().enumerate().try_for_each(|(at, slot)| {
+            // Whoever takes the records may well push the buffer out of the cache.
+            if let Some(ahead) = slots.get(at + PREFETCH_RECORDS) {
+                simd::prefetch(self.bytes.as_ptr().wrapping_add(ahead.body_start as usize));
+                simd::prefetch(self.bytes.as_ptr().wrapping_add(ahead.body_end as usize));
+            }
+            each(slot.key, body(&self.bytes, slot))
+        })
     }
 
     fn sort(&mut self, low: u64, high: u64) {

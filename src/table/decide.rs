@@ -207,20 +207,10 @@ impl Joiner for Worker<'_> {
         if is_reread {
             reader.stop_counting();
         }
-        let (rows, mut kept) = (scratch.alloc_slice_fill_copy(batch.ids.len(), KeyedRow::default()), 0);
-        batch.for_each(
-            #[inline(always)]
-            |record| match (reader.read(record, scratch)?, &mut self.verdicts.sampler) {
-                (Some((row, None)), _) => {
-                    let (key, body) = (scratch.alloc_slice_copy(row.key), scratch.alloc_slice_copy(row.body));
-                    (rows[kept], kept) = (KeyedRow { key, id: row.id, body }, kept + 1);
-                    Ok(())
-                }
-                (Some((row, reason)), Some(sampler)) => sampler.push_row(side as usize, row, reason),
-                _ => Ok(()),
-            },
-        )?;
-        Ok(&rows[..kept])
+        let sampler = &mut self.verdicts.sampler;
+        reader.read(batch, scratch, |row, reason| {
+            sampler.as_mut().map_or(Ok(()), |sampler| sampler.push_row(side as usize, row, Some(reason)))
+        })
     }
 
     #[inline(always)]

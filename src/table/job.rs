@@ -108,7 +108,7 @@ impl<'w> Tables<'w> {
         let message = format!("the {} has {count} duplicate {noun}: {}{more}", SIDE_NAMES[side], named.join(", "));
         let help = "add a column to `keys`, filter those rows out, or set `duplicate_keys: pair`";
         let error = Error::new(ErrorKind::DuplicateKeys, message).with_help(help);
-        Err(source.random_fetcher().fetch(first_repeat)?.locate(error))
+        Err(source.fetcher(None).fetch(first_repeat)?.locate(error))
     }
 
     fn heading(&self, scanned: &[Skipped; 2], tallies: [SideTally; 2], all: &[Verdicts]) -> TableHeading {

@@ -4,6 +4,7 @@ use bumpalo::Bump;
 
 use super::layout::Shared;
 use super::packed::{self, Cells, FAILED, OWN_MARKS};
+use crate::short;
 use crate::value::{AmountFormat, Cell};
 
 /// One worker's comparisons, in the order of a body's cells.
@@ -21,7 +22,7 @@ impl Judge {
     #[inline(always)]
     pub fn differences<'a>(&mut self, left: &'a [u8], right: &'a [u8], mut each: impl FnMut(usize, [&'a [u8]; 2])) {
         let (mut left, mut right, mut place) = (Cells(left), Cells(right), 0);
-        loop {
+        while !short::equal(left.0, right.0) {
             place += packed::skip_equal(&mut left, &mut right);
             let Some(column) = self.columns.get_mut(place) else { return };
             let (left, right) = left.next().zip(right.next()).expect("a body holds every compared cell");

@@ -2,6 +2,9 @@
 //!
 //! Both rely on the bytes from 0xF5 up, which UTF-8 never uses, so nothing needs a length or an escape.
 
+use crate::short::{self, Append};
+use crate::simd;
+
 /// Ends every cell of a body.
 pub const END: u8 = 0xFF;
 /// Starts a cell whose pipeline failed. Each side has its own marks, so marked cells are never equal bytes.
@@ -19,7 +22,7 @@ const ONES: u64 = u64::from_ne_bytes([1; 8]);
 
 #[inline(always)]
 pub fn push_cell(body: &mut Vec<u8>, text: &str) {
-    body.extend_from_slice(text.as_bytes());
+    body.append_short(text.as_bytes());
     body.push(END);
 }
 
@@ -49,54 +52,62 @@ pub fn unmarked(cell: &[u8]) -> &[u8] {
 
 #[inline(always)]
 pub fn text(cell: &[u8]) -> &str {
-    str::from_utf8(unmarked(cell)).expect("cells are packed whole")
-}
-
-/// Has the high bit set in each byte of `word` that is [`END`].
-#[inline(always)]
-fn ends_in(word: u64) -> u64 {
-    ((word & (ONES * 0x7F)) + ONES) & word & (ONES * 0x80)
+    short::text(unmarked(cell)).expect("cells are packed whole")
 }
 
 #[inline(always)]
 fn first_end(bytes: &[u8]) -> Option<usize> {
-    let (words, rest) = bytes.as_chunks();
-    for (number, word) in words.iter().enumerate() {
-        let ends = ends_in(u64::from_le_bytes(*word));
+    let (blocks, rest) = bytes.as_chunks();
+    for (number, block) in blocks.iter().enumerate() {
+        let ends = simd::find_in_16(block, END);
         if ends != 0 {
-            return Some(number * 8 + ends.trailing_zeros() as usize / 8);
+            return Some(number * 16 + ends.trailing_zeros() as usize);
         }
     }
-    rest.iter().position(|&byte| byte == END).map(|at| words.len() * 8 + at)
+    match bytes.last_chunk() {
+        Some(last) => Some(simd::find_in_16(last, END))
+            .filter(|&ends| ends != 0)
+            .map(|ends| bytes.len() - 16 + ends.trailing_zeros() as usize),
+        None => rest.iter().position(|&byte| byte == END),
+    }
 }
 
 /// Moves both past the leading cells that are equal bytes, and returns how many those were.
 #[inline(always)]
 pub fn skip_equal(left: &mut Cells, right: &mut Cells) -> usize {
     let (mut cells, mut skipped_bytes, mut at) = (0, 0, 0);
-    for (own, other) in left.0.as_chunks().0.iter().zip(right.0.as_chunks().0) {
-        let (own, other) = (u64::from_le_bytes(*own), u64::from_le_bytes(*other));
-        let before_difference = (own ^ other).wrapping_sub(1) & !(own ^ other);
-        let ends = ends_in(own) & before_difference;
-        cells += ((ends >> 7).wrapping_mul(ONES) >> 56) as usize;
-        if ends != 0 {
-            skipped_bytes = at + 8 - ends.leading_zeros() as usize / 8;
+    'search: {
+        for (own, other) in left.0.as_chunks().0.iter().zip(right.0.as_chunks().0) {
+            let differing = simd::differing_in_16(own, other);
+            let ends = simd::find_in_16(own, END) & differing.wrapping_sub(1) & !differing;
+            cells += usize::from(BITS_SET[ends as usize & 0xff] + BITS_SET[ends as usize >> 8 & 0xff]);
+            let after_last = 32 - (ends << 1 | 1).leading_zeros() as usize - 1;
+            skipped_bytes = if ends == 0 { skipped_bytes } else { at + after_last };
+            if differing != 0 {
+                break 'search;
+            }
+            at += 16;
         }
-        if own != other {
-            (left.0, right.0) = (&left.0[skipped_bytes..], &right.0[skipped_bytes..]);
-            return cells;
-        }
-        at += 8;
-    }
-    for (own, _) in left.0[at..].iter().zip(&right.0[at..]).take_while(|(own, other)| own == other) {
-        at += 1;
-        if *own == END {
-            (cells, skipped_bytes) = (cells + 1, at);
+        for (own, _) in left.0[at..].iter().zip(&right.0[at..]).take_while(|(own, other)| own == other) {
+            at += 1;
+            if *own == END {
+                (cells, skipped_bytes) = (cells + 1, at);
+            }
         }
     }
     (left.0, right.0) = (&left.0[skipped_bytes..], &right.0[skipped_bytes..]);
     cells
 }
+
+/// Not every x86-64 processor has an instruction for this.
+const BITS_SET: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        table[byte] = byte.count_ones() as u8;
+        byte += 1;
+    }
+    table
+};
 
 /// Appends one cleaned cell to a key. Empty text is null.
 #[inline(always)]
@@ -104,12 +115,16 @@ pub fn push_key_part(key: &mut Vec<u8>, text: &str) {
     if text.is_empty() {
         key.push(NULL_PART);
     }
-    let (words, rest) = text.as_bytes().as_chunks();
-    for word in words {
-        // No byte of UTF-8 carries into the next.
-        key.extend_from_slice(&(u64::from_ne_bytes(*word) + ONES).to_ne_bytes());
+    let (bytes, start) = (text.as_bytes(), key.len());
+    // No byte of UTF-8 carries into the next.
+    let raised = |word: &[u8; 8]| (u64::from_ne_bytes(*word) + ONES).to_ne_bytes();
+    if let Some(last) = bytes.last_chunk() {
+        bytes.as_chunks().0.iter().for_each(|word| key.extend_from_slice(&raised(word)));
+        key.truncate(start + bytes.len() - 8);
+        key.extend_from_slice(&raised(last));
+    } else {
+        bytes.iter().for_each(|byte| key.push(byte + 1));
     }
-    rest.iter().for_each(|byte| key.push(byte + 1));
     key.push(PART_END);
 }
 
@@ -156,7 +171,9 @@ mod tests {
     #[test]
     fn skipping_stops_at_the_first_cell_that_differs() {
         for (first, second) in TEXTS.iter().flat_map(|&first| TEXTS.map(|second| (first, second))) {
-            for (shared, tail) in (0..TEXTS.len()).flat_map(|count| [(count, ""), (count, "a long last cell")]) {
+            for (shared, tail) in
+                (0..TEXTS.len()).flat_map(|count| [(count, ""), (count, "a last cell of more than two blocks")])
+            {
                 let row = |cell| body(&[&TEXTS[..shared], &[cell, tail]].concat());
                 let (left, right) = (row(first), row(second));
                 let (mut left, mut right) = (Cells(&left), Cells(&right));

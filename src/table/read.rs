@@ -17,7 +17,8 @@ use crate::error::{Error, Result};
 use crate::index::{KeyedRow, Side};
 use crate::rules::transaction::scientific_id;
 use crate::rules::{DataQuality, Fate, Rules};
-use crate::source::{Record, Role, RowId};
+use crate::short;
+use crate::source::{Batch, Record, Role, RowId, Stretches};
 use crate::value::{Cell, CellKind, is_scientific};
 
 /// One step in packing a body.
@@ -27,6 +28,15 @@ enum Piece {
     Stretch(Range<usize>),
     /// A column that the rules may have changed, or that needs a mark.
     Cell { column: usize, has_own_marks: bool },
+}
+
+/// The batch in hand.
+struct Sheet<'b, 'a> {
+    batch: &'b Batch<'a>,
+    /// The loose ones are filled in.
+    columns: &'a [&'a [Cell<'a>]],
+    stretches: Stretches<'b, 'a>,
+    scratch: &'a Bump,
 }
 
 /// What became of one side's rows, short of comparing them.
@@ -142,23 +152,51 @@ impl<'t> SideReader<'t> {
         self.first_tally.take().unwrap_or_else(so_far)
     }
 
-    /// The packed row, and why it is left out if it is. `None` for a footer, or a row that cleansing drops.
-    #[inline(always)]
-    pub fn read(&mut self, record: &Record, scratch: &Bump) -> Result<Option<(KeyedRow<'_>, Option<Reason>)>> {
-        if record.role != Role::Data {
-            return self.pass_footer(record, scratch).map(|()| None);
+    /// Packs the rows of a batch, and returns those that take part. `exclude` gets those that a setting leaves out.
+    pub fn read<'a>(
+        &mut self,
+        batch: &Batch<'a>,
+        scratch: &'a Bump,
+        mut exclude: impl FnMut(KeyedRow, Reason) -> Result<()>,
+    ) -> Result<&'a [KeyedRow<'a>]> {
+        if batch.role != Role::Data {
+            return batch.for_each(|record| self.pass_footer(record, scratch)).map(|()| &[][..]);
         }
-        record.check_width()?;
-        let (mut cells, mut fate): (&mut [Cell], _) = (&mut [], Fate::Kept);
+        let columns = batch.columns(&self.loose_columns, self.file_width, scratch);
+        let sheet = Sheet { batch, columns, stretches: batch.stretches(END, scratch), scratch };
+        let ruled_width = if self.has_rules { self.rules.columns().names().len() } else { 0 };
+        let cells = scratch.alloc_slice_fill_copy(ruled_width, Cell::NULL);
+        let (rows, mut kept) = (scratch.alloc_slice_fill_copy(batch.ids.len(), KeyedRow::default()), 0);
+        let misshapen = batch.width_faults().next();
+        for at in 0..misshapen.as_ref().map_or(batch.ids.len(), |(at, _)| *at) {
+            match self.pack(&sheet, at, cells).map_err(|error| batch.locate(at, error))? {
+                Some((row, None)) => (rows[kept], kept) = (row, kept + 1),
+                Some((row, Some(reason))) => exclude(row, reason)?,
+                None => {}
+            }
+        }
+        misshapen.map_or(Ok(&rows[..kept]), |(at, error)| Err(batch.locate(at, error)))
+    }
+
+    /// One row, and why it is left out if it is. `None` if cleansing drops it. The rules work in `cells`.
+    #[inline(always)]
+    fn pack<'a>(
+        &mut self,
+        &Sheet { batch, columns, ref stretches, scratch }: &Sheet<'_, 'a>,
+        at: usize,
+        cells: &mut [Cell<'a>],
+    ) -> Result<Option<(KeyedRow<'a>, Option<Reason>)>> {
+        let mut fate = Fate::Kept;
         if self.has_rules {
-            cells = record.cells(&self.loose_columns, self.rules.columns().names().len(), scratch);
-            fate = self.rules.apply(cells, scratch, record.row)?;
+            self.loose_columns.iter().for_each(|&column| cells[column] = columns[column][at]);
+            cells[self.file_width..].fill(Cell::NULL);
+            fate = self.rules.apply(cells, scratch, batch.place(at).row)?;
             if fate == Fate::Skipped {
                 self.tally.skipped += 1;
                 return Ok(None);
             }
         }
-        let cell = |column: usize| cells.get(column).copied().unwrap_or_else(|| record.cell(column, scratch));
+        let cell = |column: usize| if column < cells.len() { cells[column] } else { columns[column][at] };
 
         self.key.clear();
         let (mut is_key_raw, mut scientific) = (true, None);
@@ -179,13 +217,20 @@ impl<'t> SideReader<'t> {
             (None, None) => self.tally.kept += 1,
         }
         if reason.is_none() && !self.rules.failed_steps().is_empty() {
-            self.note_failures(record)?;
+            self.note_failures(&batch.record(at))?;
         }
 
+        let (key, id) = (short::copy_in(scratch, &self.key), batch.ids[at]);
+        let adds_raw_key = !is_key_raw && self.keeps_raw_keys;
+        if let ([Piece::Stretch(columns)], false) = (&self.pieces[..], adds_raw_key)
+            && let Some(body) = stretches.get(at, columns).filter(|body| body.len() >= size_of::<RowId>())
+        {
+            return Ok(Some((KeyedRow { key, id, body }, reason)));
+        }
         self.body.clear();
         for piece in &self.pieces {
             match *piece {
-                Piece::Stretch(ref columns) => record.push_cells(columns.clone(), END, &mut self.body, scratch),
+                Piece::Stretch(ref columns) => stretches.push(at, columns, &mut self.body, scratch),
                 Piece::Cell { column, has_own_marks } => {
                     let Cell { text, kind } = cell(column);
                     if self.rules.failed_steps().iter().any(|failed| failed.column == column) {
@@ -197,13 +242,13 @@ impl<'t> SideReader<'t> {
                 }
             }
         }
-        if !is_key_raw && self.keeps_raw_keys {
+        if adds_raw_key {
             self.keys.iter().for_each(|key| packed::push_cell(&mut self.body, cell(key.columns[self.side]).text));
         }
         if self.body.len() < size_of::<RowId>() {
             self.body.resize(size_of::<RowId>(), PADDING);
         }
-        Ok(Some((KeyedRow { key: &self.key, id: record.id, body: &self.body }, reason)))
+        Ok(Some((KeyedRow { key, id, body: short::copy_in(scratch, &self.body) }, reason)))
     }
 
     /// Data that merely starts like a footer must not take the rest of the file with it.

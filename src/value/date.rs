@@ -121,6 +121,9 @@ impl Date {
     #[inline]
     fn write_day_and_time(&self, out: &mut Vec<u8>) {
         self.write_day(out);
+        if self.second == 0 {
+            return out.extend_from_slice(b"T00:00:00");
+        }
         let ([h1, h2], [m1, m2], [s1, s2]) =
             (two(self.second / 3600), two(self.second / 60 % 60), two(self.second % 60));
         out.extend_from_slice(&[b'T', h1, h2, b':', m1, m2, b':', s1, s2]);

@@ -4,6 +4,7 @@
 //! handed to csv-core (`irregular`), and the bitmasks take over again behind it. CR and LF each end a record, so
 //! the LF of a CRLF ends an empty one, which is dropped.
 
+mod column;
 mod irregular;
 mod regular;
 #[cfg(test)]
@@ -13,7 +14,7 @@ use std::ops::Range;
 
 use crate::error::Error;
 use crate::short;
-use crate::simd;
+use crate::simd::{self, Vectors};
 
 /// How the cells of a record are to be taken from its text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +90,7 @@ impl Split {
     /// Splits the records that begin from `start`, which must be where one begins, to before `stop`.
     #[inline]
     pub fn run(&mut self, text: &[u8], delimiter: u8, start: usize, stop: usize) {
+        assert!(delimiter.is_ascii());
         self.spans.clear();
         self.decoded.clear();
         self.has_quotes = false;
@@ -103,12 +105,15 @@ impl Split {
     }
 
     /// The length of the record at `start`, without its line end. `None` if none begins there.
-    #[inline]
-    pub fn measure(&mut self, text: &[u8], delimiter: u8, start: usize) -> Option<usize> {
-        simd::run_fastest(regular::Measure { text: &text[start..], delimiter }).or_else(|| {
-            self.run(text, delimiter, start, start + 1);
-            self.spans.first().map(|span| span.end as usize)
-        })
+    #[inline(always)]
+    pub fn measure(&mut self, vectors: impl Vectors, text: &[u8], delimiter: u8, start: usize) -> Option<usize> {
+        regular::measure(vectors, &text[start..], delimiter).or_else(|| self.measure_irregular(text, delimiter, start))
+    }
+
+    #[cold]
+    fn measure_irregular(&mut self, text: &[u8], delimiter: u8, start: usize) -> Option<usize> {
+        self.run(text, delimiter, start, start + 1);
+        self.spans.first().map(|span| span.end as usize)
     }
 
     /// Checks that the text is UTF-8. If it is not, the records from the faulty one on give way to a fault.
@@ -161,17 +166,15 @@ impl<'a> Text<'a> {
         Fields { text, bounds: &self.bounds[span.first_bound as usize..][..=span.cells as usize], form: span.form }
     }
 
-    /// One cell, if the record has it and is [`Form::Plain`].
+    pub fn bytes(&self) -> &'a [u8] {
+        self.raw.as_bytes()
+    }
+
+    /// Where adjacent cells of a regular record lie in [`Text::bytes`].
     #[inline(always)]
-    pub fn plain_cell(&self, span: &Span, at: usize, may_be_quoted: bool) -> Option<&'a str> {
-        let first = span.first_bound as usize + at;
-        let (&end, &before) = (self.bounds.get(first + 1)?, self.bounds.get(first)?);
-        let (start, end) = (before.wrapping_add(1) as usize, end as usize);
-        if span.form != Form::Plain || at >= span.cells as usize {
-            return None;
-        }
-        let quote = usize::from(may_be_quoted && *self.raw.as_bytes().get(start)? == b'"');
-        self.raw.get(start + quote..end - quote)
+    pub fn range_of(&self, span: &Span, cells: Range<usize>) -> Range<usize> {
+        let bound = |at: usize| self.bounds[span.first_bound as usize + at];
+        bound(cells.start).wrapping_add(1) as usize..bound(cells.end) as usize
     }
 
     /// The text from the start of a regular record's first or second cell on.
@@ -202,12 +205,6 @@ impl<'a> Fields<'a> {
             Form::Decoded => &self.text[before.wrapping_add(1) as usize..end as usize],
             _ => unquoted(self.text, before, end),
         }
-    }
-
-    /// Adjacent cells as the file has them, with their quotes and the delimiters between them.
-    #[inline(always)]
-    pub fn stretch(&self, cells: Range<usize>) -> &'a [u8] {
-        &self.text.as_bytes()[self.bounds[cells.start].wrapping_add(1) as usize..self.bounds[cells.end] as usize]
     }
 
     /// A cell as csv-core reads it.

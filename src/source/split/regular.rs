@@ -160,24 +160,18 @@ impl Lists {
 }
 
 /// The length of the record with which `text` begins, if that is regular.
-pub(super) struct Measure<'a> {
-    pub text: &'a [u8],
-    pub delimiter: u8,
-}
-
-impl VectorTask for Measure<'_> {
-    type Output = Option<usize>;
-
-    #[inline(always)]
-    fn run(self, vectors: impl Vectors) -> Option<usize> {
-        let (mut carry, mut at) = (Carry::AT_RECORD_START, 0);
-        loop {
-            let masks = carry.classify(vectors, &first_block(self.text.get(at..)?), self.delimiter);
-            if masks.record_ends != 0 {
-                return Some(at + masks.record_ends.trailing_zeros() as usize);
-            }
-            at = Some(at + 64).filter(|&at| masks.irregular == 0 && at <= RECORD_BYTES_MAX)?;
+#[inline(always)]
+pub(super) fn measure(vectors: impl Vectors, text: &[u8], delimiter: u8) -> Option<usize> {
+    let (mut carry, mut at) = (Carry::AT_RECORD_START, 0);
+    loop {
+        let masks = match text.get(at..)?.first_chunk() {
+            Some(block) => carry.classify(vectors, block, delimiter),
+            None => carry.classify(vectors, &last_block(&text[at..]), delimiter),
+        };
+        if masks.record_ends != 0 {
+            return Some(at + masks.record_ends.trailing_zeros() as usize);
         }
+        at = Some(at + 64).filter(|&at| masks.irregular == 0 && at <= RECORD_BYTES_MAX)?;
     }
 }
 

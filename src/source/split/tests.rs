@@ -87,7 +87,7 @@ proptest! {
         let cells: Vec<_> = found.iter().map(|(.., cells)| cells.clone()).collect();
         prop_assert_eq!(&cells[..], &by_csv_core(text.as_bytes())[1..]);
 
-        let mut fetcher = source.sweeping_fetcher();
+        let mut fetcher = source.fetcher(None);
         for (at, &(id, row, line, _)) in found.iter().enumerate() {
             let before = text[..id.offset() as usize].replace("\r\n", "\n");
             prop_assert_eq!((row, line), (at as u64 + 1, before.matches(['\r', '\n']).count() as u64 + 1));
