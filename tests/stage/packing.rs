@@ -33,6 +33,15 @@ fn every_member_and_frame_is_read() {
 }
 
 #[test]
+fn zeros_may_only_fill_the_last_block_of_a_gzip_file() {
+    for zeros in [1, 512, 32 << 10] {
+        assert_eq!(staged("a.gz", [gzip(CSV), vec![0; zeros]].concat()), CSV);
+    }
+    assert_refused("a.gz", [gzip(CSV), vec![0; MIB]].concat(), "zeros stand where data should be");
+    assert_refused("a.gz", [gzip(CSV), vec![0; 512], gzip(CSV)].concat(), "zeros stand where data should be");
+}
+
+#[test]
 fn a_file_cut_short_anywhere_is_refused() {
     let inner = zip(&[("a.csv", CSV.as_bytes())]);
     for packed in [gzip(CSV), zstd(CSV, 20), zip(&[("a.zip", &inner)]), inner] {

@@ -7,6 +7,7 @@
 mod archive;
 mod file;
 mod format;
+mod gzip;
 mod hints;
 mod json;
 mod record;

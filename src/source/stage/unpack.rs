@@ -56,7 +56,7 @@ impl Layer<'_> {
         let mut input = BufReader::with_capacity(COMPRESSED_BLOCK_BYTES, Counted { input: head.chain(input), count });
         match container {
             Container::Gzip => {
-                let input = flate2::bufread::MultiGzDecoder::new(input);
+                let input = super::gzip::Members::new(input);
                 self.inner().stage(&mut Explained { input, explain: |cause| damaged("gzip stream", cause) }, out)
             }
             Container::Zstd => self.stage_zstd(input, out),
