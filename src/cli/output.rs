@@ -80,7 +80,10 @@ impl Output {
         if let Some(existing) = &existing {
             // Only the group's members may give a file to it; for others it is theirs, as any new file would be.
             let _ = std::os::unix::fs::fchown(&file, None, Some(existing.gid()));
-            file.set_permissions(existing.permissions())?;
+            // FAT and SMB mounts give every file one mode, and may refuse even to set that.
+            if file.metadata()?.permissions() != existing.permissions() {
+                file.set_permissions(existing.permissions())?;
+            }
         }
         Ok(Output { file, name, existing, pending: Some(Pending { target, stand_in }) })
     }
