@@ -11,7 +11,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
-use tieout::{Error, Result};
+use tieout::{Error, Format, Result};
 
 use super::failure::usage_error;
 use super::{process, terminal};
@@ -107,6 +107,22 @@ impl Output {
         let has_same_target = self.target().is_some() && self.target() == other.target();
         if has_same_target || files.is_some_and(|(own, other)| is_same_file(own, other)) {
             return Err(usage_error(format!("two outputs go to {}", self.name)).with_help("give each its own file"));
+        }
+        Ok(())
+    }
+
+    /// Fails if any of `outputs` is one of `inputs`, or if two of them are the same.
+    pub fn refuse_clashes(outputs: &[&Output], inputs: &[PathBuf]) -> Result<()> {
+        outputs.iter().enumerate().try_for_each(|(at, output)| {
+            output.refuse_to_replace(inputs)?;
+            outputs[..at].iter().try_for_each(|other| output.refuse_to_share(other))
+        })
+    }
+
+    /// Fails if this is a terminal, and `format` is not text.
+    pub fn refuse_to_show(&self, format: Format) -> Result<()> {
+        if format == Format::Xlsx && self.is_terminal() {
+            return Err(usage_error("a workbook cannot be shown on a terminal").with_help("add `--out result.xlsx`"));
         }
         Ok(())
     }

@@ -45,10 +45,8 @@ pub fn run(args: Args, globals: &Globals) -> Outcome {
     let files = inputs::pin_files([&mut plan].into_iter())?;
     inputs::require_rejects(&plan, args.rejects.as_deref())?;
     let (mut out, mut rejects) = (Output::open(&args.out)?, args.rejects.as_deref().map(Output::open).transpose()?);
-    for output in [&out].into_iter().chain(&rejects) {
-        output.refuse_to_replace(files.values().flatten().chain([&config_path]))?;
-    }
-    rejects.iter().try_for_each(|rejects| rejects.refuse_to_share(&out))?;
+    let read = Vec::from_iter(files.into_values().flatten().chain([config_path]));
+    Output::refuse_clashes(&Vec::from_iter([&out].into_iter().chain(&rejects)), &read)?;
 
     let workspace = Workspace::new(&args.resources.over(config.resources()))?;
     let books = Books::open_source(&plan, &workspace)?;

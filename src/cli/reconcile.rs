@@ -208,9 +208,7 @@ impl Outputs {
     fn open(args: &Args, plan: &mut PairPlan, format: Format, is_audited: bool, read: &[PathBuf]) -> Result<Outputs> {
         sources_of(plan).try_for_each(|source| inputs::require_rejects(source, args.rejects.as_deref()))?;
         let result = Output::open(&args.out)?;
-        if format == Format::Xlsx && result.is_terminal() {
-            return Err(usage_error("a workbook cannot be shown on a terminal").with_help("add `--out result.xlsx`"));
-        }
+        result.refuse_to_show(format)?;
         let has_audit_file = is_audited && !format.holds_run_info() && result.target().is_some();
         let mut audit_path = args.out.clone().into_os_string();
         audit_path.push(".audit.json");
@@ -219,11 +217,7 @@ impl Outputs {
         }
         let audit = has_audit_file.then(|| Output::open(audit_path.as_ref())).transpose()?;
         let outputs = Outputs { result, rejects: args.rejects.as_deref().map(Output::open).transpose()?, audit };
-        let all = outputs.all();
-        for (at, output) in all.iter().enumerate() {
-            output.refuse_to_replace(read)?;
-            all[..at].iter().try_for_each(|other| output.refuse_to_share(other))?;
-        }
+        Output::refuse_clashes(&outputs.all(), read)?;
         Ok(outputs)
     }
 

@@ -91,9 +91,7 @@ fn compare(
     format: Format,
     output: &mut Output,
 ) -> Result<TableHeading> {
-    if format == Format::Xlsx && output.is_terminal() {
-        return Err(Error::new(ErrorKind::Usage, "a terminal cannot show a workbook").with_help("add --out FILE.xlsx"));
-    }
+    output.refuse_to_show(format)?;
     let workspace = Workspace::new(&args.resources.over(plan.resources.clone()))?;
     let watcher = args.progress.watch(workspace.progress(), inputs, &[output])?;
     let tables = Tables::open(plan, &workspace)?;

@@ -1,7 +1,7 @@
 //! The few lines that a person sees when a run ends: the proof, in major units.
 
 use tieout::matching::summary::{Proof, Total};
-use tieout::report::Heading;
+use tieout::report::{self, Heading};
 
 use super::terminal::{self, grouped};
 
@@ -46,12 +46,9 @@ fn totals(proof: &Proof) -> [(&'static str, Total); 9] {
 
 /// Exact. A scale that is no power of ten has no decimal form, so such an amount stays in minor units.
 fn major(minor: i128, minor_units: i64) -> String {
-    let (sign, size) = (if minor < 0 { "-" } else { "" }, minor.unsigned_abs());
-    let scale = u128::from(minor_units.max(1).unsigned_abs());
-    match scale.ilog10() {
-        decimals if 10u128.pow(decimals) != scale => format!("{sign}{} minor units", grouped(size)),
-        0 => format!("{sign}{}", grouped(size)),
-        decimals => format!("{sign}{}.{:02$}", grouped(size / scale), size % scale, decimals as usize),
+    match minor_units.max(1).ilog10() {
+        decimals if 10_i64.pow(decimals) == minor_units.max(1) => report::grouped(minor, decimals as usize),
+        _ => format!("{} minor units", grouped(minor)),
     }
 }
 

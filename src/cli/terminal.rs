@@ -83,10 +83,6 @@ pub fn aligned(rows: &[Vec<String>], first_number: usize) -> String {
 }
 
 /// `1234567` as `1,234,567`.
-pub fn grouped(number: impl Into<u128>) -> String {
-    let mut digits = number.into().to_string();
-    for at in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(at, ',');
-    }
-    digits
+pub fn grouped(number: impl Into<i128>) -> String {
+    tieout::report::grouped(number.into(), 0)
 }

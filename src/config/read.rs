@@ -10,9 +10,8 @@ use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visit
 
 use super::node::{Meaning, Node};
 use crate::error::{choices, quoted};
+use crate::rules::Scalar;
 
-/// A newtype struct of this name is handed a scalar's kind and its text as written.
-const SCALAR_MARKER: &str = "$tieout::Scalar";
 /// A newtype struct of this name is handed any node, but a scalar as text: `20060102` is a layout, not a number.
 pub(super) const AS_WRITTEN_MARKER: &str = "$tieout::AsWritten";
 
@@ -165,7 +164,7 @@ impl<'de> Deserializer<'de> for &'de Node {
                 self.deserialize_str(visitor)
             };
         }
-        if name != SCALAR_MARKER {
+        if name != Scalar::MARKER {
             return visitor.visit_newtype_struct(self);
         }
         let Node::Scalar(meaning, text) = self else { return Err(self.is_not("a single value")) };

@@ -36,3 +36,4 @@ pub use format::Format;
 pub use heading::{FileInfo, Heading, IndexSelection, RunInfo};
 pub use json_text::RESULT_SCHEMA;
 pub use reconciliation::Reconciliation;
+pub use view::grouped;

@@ -43,7 +43,8 @@ impl<'a> Value<'a> {
     }
 }
 
-fn grouped(digits: i128, decimals: usize) -> String {
+/// `digits` with that many decimals, as in `-1,234.50`.
+pub fn grouped(digits: i128, decimals: usize) -> String {
     let padded = format!("{:01$}", digits.unsigned_abs(), decimals + 1);
     let (whole, fraction) = padded.split_at(padded.len() - decimals);
     let mut text = String::from(if digits < 0 { "-" } else { "" });

@@ -19,6 +19,9 @@ pub struct Scalar {
 }
 
 impl Scalar {
+    /// The config's deserializer hands a newtype struct of this name a scalar's kind and its text as written.
+    pub(crate) const MARKER: &str = "$tieout::Scalar";
+
     /// The text, which is empty for a null however that was spelled.
     pub fn text_or_empty(&self) -> &str {
         if self.kind == CellKind::Null { "" } else { &self.text }
@@ -48,8 +51,7 @@ impl<'de> Deserialize<'de> for Scalar {
             }
         }
 
-        // The config's deserializer knows this name, and answers with the kind and the text.
-        deserializer.deserialize_newtype_struct("$tieout::Scalar", KindAndText)
+        deserializer.deserialize_newtype_struct(Scalar::MARKER, KindAndText)
     }
 }
 
