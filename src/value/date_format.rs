@@ -69,7 +69,7 @@ pub fn common_layouts() -> &'static [DateFormat] {
 #[derive(Clone, Debug)]
 pub struct DateFormat {
     written: Vec<String>,
-    first: Layout,
+    pub(super) first: Layout,
     others: Vec<Layout>,
     zone: Option<Zone>,
 }

@@ -16,6 +16,8 @@ mod date_format;
 mod date_layout;
 mod date_pattern;
 mod date_scan;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod number;
 #[cfg(test)]
 mod tests;
