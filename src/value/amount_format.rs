@@ -109,11 +109,13 @@ impl AmountFormat {
         let closing = if spelling.closing.is_empty() { text.len()..text.len() } else { spelling.closing };
         let (before, inside) = (&text[..spelling.sign.start], &text[spelling.sign.end..closing.start]);
         let after = &text[closing.end..];
-        // Without a gap, `kr-.5` would become `kr.5`, which is five.
+        // Without a gap, `kr-.5` would become `kr.5`, which is five, and `(4 kr)SEK` would get one word for two.
         let needs_gap = before.ends_with(char::is_alphabetic) && !inside.starts_with(char::is_whitespace);
         let minus = if sign == Sign::Negative && spelling.number.sign() != Sign::Zero { "-" } else { "" };
         let inside = if before.is_empty() { inside.trim_start() } else { inside };
-        let pieces = [minus, before, if needs_gap { " " } else { "" }, inside, after];
+        let joins_words = inside.ends_with(char::is_alphabetic) && after.starts_with(char::is_alphabetic);
+        let gap = |is_needed| if is_needed { " " } else { "" };
+        let pieces = [minus, before, gap(needs_gap), inside, gap(joins_words), after];
 
         let joined = scratch.alloc_slice_fill_copy(pieces.iter().map(|piece| piece.len()).sum(), 0);
         joined.iter_mut().zip(pieces.iter().flat_map(|piece| piece.bytes())).for_each(|(slot, byte)| *slot = byte);

@@ -96,6 +96,7 @@ fn signs_are_judged_by_digits_and_forced_without_touching_them() {
         ("USD -5", "USD 5", "-USD 5"),
         ("-0.00", "0.00", "0.00"),
         ("1e-3", "1e-3", "-1e-3"),
+        ("(4 kr)SEK", "4 kr SEK", "-4 kr SEK"),
     ] {
         let force = |sign| format.with_sign(Cell::text(text), sign, &scratch).unwrap().text;
         assert_eq!((force(Sign::Positive), force(Sign::Negative)), (positive, negative));
