@@ -89,7 +89,8 @@ impl Writer<'_> {
     /// The name of a street or a city. A digit marks a road such as `ST ROUTE 9`, where `ST` is no saint.
     pub(super) fn place_name(&mut self, part: Part, words: Words) {
         let opening = match words.word(0) {
-            "ST" => Some("SAINT"),
+            // `ST N` is a lettered street, as `AVENUE N` is.
+            "ST" if words.len() > 2 || words.meanings(1).direction.is_none() => Some("SAINT"),
             "MT" => Some("MOUNT"),
             "FT" => Some("FORT"),
             _ => None,
