@@ -36,6 +36,15 @@ fn the_shape_of_a_file_does_not_change_its_rows() {
 }
 
 #[test]
+fn an_empty_first_cell_hides_no_header_blank_row_or_footer() {
+    for first in ["", "note"] {
+        let header = format!("{first},{HEADER}");
+        let text = format!("{header},2026-03-02,12.50,R1,A\n{header},,,,\n, ,,,\n,2026-03-03,-7,R2,B\n,Total,5.50,,\n");
+        assert_eq!(field(parse("a.csv", text, ", footer_starts: Total"), "amount"), [1250, -700], "{header}");
+    }
+}
+
+#[test]
 fn a_currency_code_is_the_same_however_it_was_typed() {
     let rows = ["gbp", "GBP.", "ＧＢＰ", " GBP ", "USDT"].map(|code| format!("2026-03-02,1,R,{code}\n"));
     let ran = parse("a.csv", HEADER.to_owned() + &rows.concat(), ", currency_col: name");

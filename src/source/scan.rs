@@ -256,6 +256,8 @@ impl<'s> Scan<'s> {
 struct Sieve {
     /// For each first byte, the second byte that makes a row suspect.
     suspects: [u8; 256],
+    /// The delimiter, unless the header's first cell is empty too.
+    empty_start: Option<u8>,
     is_typed: bool,
 }
 
@@ -272,7 +274,8 @@ impl Sieve {
             let suspect = &mut suspects[usize::from(*first)];
             *suspect = rest.first().copied().filter(|_| *suspect == Sieve::NONE).unwrap_or(Sieve::ANY);
         }
-        Sieve { suspects, is_typed: file.input.is_typed() }
+        let is_named = file.header.names.first().is_some_and(|name| !matches!(name.as_str(), "" | "column0"));
+        Sieve { suspects, empty_start: is_named.then_some(file.header.delimiter), is_typed: file.input.is_typed() }
     }
 
     /// How many of the first records are surely data.
@@ -287,7 +290,15 @@ impl Sieve {
 
     #[inline(always)]
     fn is_surely_data(&self, text: Text, span: &Span) -> bool {
-        let Some(&[first, second, third]) = text.bytes_from(span, self.is_typed).first_chunk() else { return false };
+        let bytes = text.bytes_from(span, self.is_typed);
+        // After an empty first cell, the second one tells.
+        self.starts_data(bytes, span)
+            || matches!(bytes, [first, rest @ ..] if Some(*first) == self.empty_start && self.starts_data(rest, span))
+    }
+
+    #[inline(always)]
+    fn starts_data(&self, bytes: &[u8], span: &Span) -> bool {
+        let Some(&[first, second, third]) = bytes.first_chunk() else { return false };
         let (first, second) = if first == b'"' { (second, third) } else { (first, second) };
         let suspect = self.suspects[usize::from(first)];
         span.form != Form::Decoded
