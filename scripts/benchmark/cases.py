@@ -36,6 +36,8 @@ class Case:
     """Whether left.csv comes through standard input."""
     expect: Callable[[Truth], Truth] = dict
     """From the planted counts to this job's."""
+    costs_like_plain: bool = False
+    """Whether a byte should cost no more than in the plain job, even though there is a peer."""
 
     @property
     def is_table(self) -> bool:
@@ -118,7 +120,7 @@ def unkeyed(name: str, data: str, method: str, tolerance: int = 0, rows_max: int
     job = pair(main=f"passes: [{{type: {method}}}], amount_tolerance_minor: {tolerance}")
     # DuckDB has no phonetic codes, and would compare all names under a list price with each other, for minutes.
     has_peer = "phonetic" not in method and data != "list-prices"
-    query = sql.unkeyed(tolerance, by_names=data == "payers") if has_peer else None
+    query = sql.unkeyed(tolerance, by_names=data == "payers", lists_rivals=data == "rivals") if has_peer else None
     return Case(f"pass/{name}", data, job, query, rows_max=rows_max)
 
 
@@ -312,7 +314,7 @@ RULES = [
     ),
     Case("rule/financials", "fees", pair(left=FINANCIALS), sql.fee_checks()),
     table(
-        "rule/string-rules",
+        "rule/regex-key-3-pipelines",
         "migration",
         MIGRATION,
         sql.table(
@@ -350,8 +352,10 @@ RULES = [
 ]
 TABLES = [
     TABLE,
-    table(
-        "table/200-columns", "table-wide", "", sql.table(*(f"l.{name} = r.{name}" for name in FILLERS)), WIDE_ROWS_MAX
+    replace(
+        table("table/200-columns", "table-wide", "", sql.table(*(f"l.{name} = r.{name}" for name in FILLERS))),
+        rows_max=WIDE_ROWS_MAX,
+        costs_like_plain=True,
     ),
     *(
         replace(

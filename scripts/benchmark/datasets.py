@@ -6,6 +6,7 @@ The answers are planted, never computed by a reconciler. Transactions have the c
 import subprocess
 import zipfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -56,9 +57,14 @@ def save_csv(rows: pl.DataFrame, stem: Path) -> None:
 def write_sides(frames: Frames, folder: Path, save: Save = save_csv, **cells: pl.Expr) -> None:
     """`cells` replace the usual columns of the same role, or come after them."""
     usual = dict(day=day("day", "%F"), key=REFERENCE, amount=money("cents"), currency=pl.lit("USD"), name=NAME)
-    for side, rows in zip(SIDES, frames, strict=True):
+
+    def write(side: str, rows: pl.DataFrame) -> None:
         names = COLUMNS[side] | {role: role for role in cells if role not in usual}
         save(rows.select((usual | cells)[role].alias(name) for role, name in names.items()), folder / side)
+
+    # Side by side, since compressing takes one core.
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(write, SIDES, frames))
 
 
 def ledger(

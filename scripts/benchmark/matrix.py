@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time tieout on every input format, pass, rule family and output format, and print a Markdown table.
+"""Time tieout on every input format, pass, rule family and output format, and print a line of Markdown for each.
 
     matrix.py BINARY [PATH...] [--rows N...] [--out FILE]
 
@@ -17,10 +17,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
-from cases import CASES, PLAIN, Case
+from cases import CASES, PLAIN, TABLE, Case
 from datasets import WRITERS
 from generate import Truth
 from runs import PEERS, Failed, Usage, measure, written_counts
@@ -30,9 +32,15 @@ RATIO_MIN = 2
 COST_MAX = 4
 # Time over n log n may rise this much from one size to the next, as the caches run out.
 GROWTH_MAX = 1.5
+LONG_ROWS_MIN = 100_000
 HEADER = """\
-| Path | Rows | Seconds | CPU s | MiB | In budget: s | MiB | Library: s | Peer | Its s | Its CPU s | Ratio | Flags |
-|---|--:|--:|--:|--:|--:|--:|--:|---|--:|--:|--:|---|"""
+| Path | Rows | Seconds | MiB | In budget: s | MiB | Library: s | Peer: s | Ratios | Short of the aim |
+|---|--:|--:|--:|--:|--:|--:|--:|---|---|"""
+LEGEND = """
+Ratios are the faster peer's time over ours at each size ({sizes} rows a side, or a path's most). A figure in
+brackets is our cost per byte read and written, over that of input/csv or table/plain. The other columns are for the
+most rows, and the budget is {memory_mb} MiB. A peer's time includes starting Python, which is most of it at the small
+sizes. It all took {minutes:.1f} minutes."""
 
 
 @dataclass
@@ -109,33 +117,55 @@ def run_case(args: argparse.Namespace, case: Case, rows: int) -> Result:
     return result
 
 
-def table_line(case: Case, result: Result, smaller: Result | None, plain: Result, memory_mb: int) -> str:
-    runs, flags = result.runs, list(result.faults)
-    ours = runs.get("cli")
-    peer: str = min(runs.keys() & {"DuckDB", "Polars"}, key=runs.__getitem__, default="")
-    ratio = ""
-    if ours and peer:
-        speeds = {way: runs[peer].seconds / runs[way].seconds for way in ("cli", "budget", "library") if way in runs}
-        ratio = f"{speeds['cli']:.1f}x"
-        slow = [way for way, speed in speeds.items() if speed < RATIO_MIN]
-        flags += [f"under {RATIO_MIN}x: {', '.join(slow)}"] if slow else []
-    elif ours and "cli" in plain.runs:
-        cost = ours.seconds / result.bytes_moved / (plain.runs["cli"].seconds / plain.bytes_moved)
-        peer, ratio = "plain CSV, per byte", f"{1 / cost:.2f}"
-        flags += [f"over {COST_MAX} times the cost"] if cost > COST_MAX else []
+def peer_of(result: Result) -> str:
+    """The faster one, or nothing."""
+    return min(result.runs.keys() & {"DuckDB", "Polars"}, key=result.runs.__getitem__, default="")
+
+
+def rate(case: Case, result: Result, plain: Result, memory_mb: int) -> tuple[str, list[str]]:
+    """The ratio at one size, and what falls short there."""
+    runs, flags, peer = result.runs, list(result.faults), peer_of(result)
     if "budget" in runs and runs["budget"].rss_mib > memory_mb:
         flags.append("over budget")
-    if ours and smaller and "cli" in smaller.runs:
-        work, less_work = (run.rows * math.log(run.rows) for run in (result, smaller))
-        growth = ours.seconds / smaller.runs["cli"].seconds * less_work / work
-        flags += [f"grows {growth:.1f} times as fast as n log n"] if growth > GROWTH_MAX else []
+    if "cli" not in runs or "cli" not in plain.runs:
+        return "?", flags
+    cost = runs["cli"].seconds / result.bytes_moved / (plain.runs["cli"].seconds / plain.bytes_moved)
+    # With few rows, the time to start hides the time for each byte.
+    is_long = result.rows >= LONG_ROWS_MIN
+    if not peer:
+        return f"({cost:.1f})", flags + [f"cost over {COST_MAX}"] * (is_long and cost > COST_MAX)
+    speeds = {way: runs[peer].seconds / runs[way].seconds for way in ("cli", "budget", "library") if way in runs}
+    if slow := [way for way, speed in speeds.items() if speed < RATIO_MIN]:
+        flags.append(f"under {RATIO_MIN}x ({', '.join(slow)})")
+    if case.costs_like_plain:
+        return f"{speeds['cli']:.1f}x ({cost:.2f})", flags + ["dearer per byte"] * (is_long and cost > 1)
+    return f"{speeds['cli']:.1f}x", flags
+
+
+def growth(smaller: Result, larger: Result) -> float:
+    """How much the time over n log n rises."""
+    before, after = (run.runs["cli"].seconds / (run.rows * math.log(run.rows)) for run in (smaller, larger))
+    return after / before
+
+
+def table_line(case: Case, results: list[Result], plains: list[Result], memory_mb: int) -> str:
+    """`results` are by size, and each has its plain run in `plains`."""
+    ratios, flags = [], []
+    for result, plain in zip(results, plains, strict=True):
+        ratio, own_flags = rate(case, result, plain, memory_mb)
+        ratios.append(ratio)
+        flags += [f"{result.rows:,}: {', '.join(own_flags)}"] if own_flags else []
+    for smaller, larger in pairwise(result for result in results if "cli" in result.runs):
+        if growth(smaller, larger) > GROWTH_MAX:
+            flags.append(f"{larger.rows:,}: grows {growth(smaller, larger):.1f} times as fast as n log n")
+    most = results[-1]
 
     def cells(way: str, *layouts: str) -> list[str]:
-        return [layout.format(runs[way]) if way in runs else "" for layout in layouts]
+        return [layout.format(most.runs[way]) if way in most.runs else "" for layout in layouts]
 
-    seconds, cpu, mib = "{0.seconds:.3f}", "{0.cpu_seconds:.2f}", "{0.rss_mib:.0f}"
-    line = [case.name, f"{result.rows:,}", *cells("cli", seconds, cpu, mib), *cells("budget", seconds, mib)]
-    line += [*cells("library", seconds), peer, *cells(peer, seconds, cpu), ratio, "; ".join(flags)]
+    seconds, mib, peer = "{0.seconds:.2f}", "{0.rss_mib:.0f}", peer_of(most)
+    line = [case.name, f"{most.rows:,}", *cells("cli", seconds, mib), *cells("budget", seconds, mib)]
+    line += [*cells("library", seconds), *cells(peer, f"{peer} {seconds}"), ", ".join(ratios), "; ".join(flags)]
     return f"| {' | '.join(line)} |"
 
 
@@ -164,12 +194,12 @@ def arguments() -> argparse.Namespace:
 def main() -> int:
     args = arguments()
     chosen = [case for case in CASES if any(part in case.name for part in args.paths or [""])]
-    sized = [(case, min(size, case.rows_max or size), size) for size in sorted(args.rows) for case in chosen]
-    # A path that has reached its most rows does not run again.
-    plan = list({(case.name, rows): (case, rows, size) for case, rows, size in sized}.values())
+    # Each path's rows, and the size that asked for them. One that has reached its most rows does not run again.
+    plan = [(case, {min(size, case.rows_max or size): size for size in sorted(args.rows)}) for case in chosen]
     if args.prepare:
-        for case, rows, _ in plan:
-            prepare(args.data, case.data, rows)
+        for case, sizes in plan:
+            for rows in sizes:
+                prepare(args.data, case.data, rows)
         return 0
 
     def show(line: str, mode: str = "a") -> None:
@@ -178,21 +208,26 @@ def main() -> int:
             with args.out.open(mode) as file:
                 print(line, file=file)
 
+    done: dict[tuple[str, int], Result] = {}
+
+    def result_of(case: Case, rows: int) -> Result:
+        if (case.name, rows) not in done:
+            done[case.name, rows] = run_case(args, case, rows)
+        return done[case.name, rows]
+
+    start = time.perf_counter()
     show(HEADER, "w")
-    plain: dict[int, Result] = {}
-    latest: dict[str, Result] = {}
-    failed = False
-    for at, (case, rows, size) in enumerate(plan):
-        if size not in plain:
-            plain[size] = run_case(args, PLAIN, size)
-        result = plain[size] if case is PLAIN else run_case(args, case, rows)
-        show(table_line(case, result, latest.get(case.name), plain[size], args.memory_mb))
-        latest[case.name] = result
-        failed |= bool(result.faults)
-        for data, count in [(case.data, rows), (PLAIN.data, size)] if args.delete else []:
-            if all((later.data, later_rows) != (data, count) for later, later_rows, _ in plan[at + 1 :]):
-                shutil.rmtree(args.data / f"{data}-{count}", ignore_errors=True)
-    return int(failed)
+    for at, (case, sizes) in enumerate(plan):
+        plain = TABLE if case.is_table else PLAIN
+        plains = [result_of(plain, size) for size in sizes.values()]
+        show(table_line(case, [result_of(case, rows) for rows in sizes], plains, args.memory_mb))
+        needed = {later.data for later, _ in plan[at + 1 :]}
+        for data in {case.data, plain.data} - needed if args.delete else []:
+            for rows in {*sizes, *args.rows}:
+                shutil.rmtree(args.data / f"{data}-{rows}", ignore_errors=True)
+    minutes, asked = (time.perf_counter() - start) / 60, ", ".join(f"{size:,}" for size in sorted(args.rows))
+    show(LEGEND.format(sizes=asked, memory_mb=args.memory_mb, minutes=minutes))
+    return int(any(result.faults for result in done.values()))
 
 
 if __name__ == "__main__":

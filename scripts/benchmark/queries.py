@@ -80,7 +80,7 @@ def grouped(event: str, left: str, right: str) -> str:
         select outcome, rows.* from (from lefts union all from rights) rows join verdicts using (key)"""
 
 
-def unkeyed(tolerance_minor: int, by_names: bool) -> str:
+def unkeyed(tolerance_minor: int, by_names: bool, lists_rivals: bool) -> str:
     """An equality join on each day and amount within reach, which DuckDB runs far faster than a join on ranges."""
     more = ", row_number() over () as id"
     if by_names:
@@ -92,6 +92,13 @@ def unkeyed(tolerance_minor: int, by_names: bool) -> str:
         if by_names
         else "count(*) over (partition by {}) = 1"
     )
+
+    def open_rows(name: str, other: str) -> str:
+        nearest = f"(select {name}_id as id, min_by({other}_id, days, 5)::varchar as rivals from candidates group by 1)"
+        rivals, join = (", rivals", f"left join {nearest} using (id)") if lists_rivals else ("", "")
+        return f"""select 'unmatched_{name}' as outcome, id, day, amount, currency, name{rivals}
+            from {name}s anti join pairs on id = {name}_id {join}"""
+
     return f"""{held(*(f"select *{more} from ({rows})" for rows in sides()))},
         near as (select *, day + days::int as other_day, (amount * 100)::bigint + gap as cents
             from lefts, range(-1, 2) a(days), range(-{tolerance_minor}, {tolerance_minor + 1}) b(gap)),
@@ -99,9 +106,7 @@ def unkeyed(tolerance_minor: int, by_names: bool) -> str:
             from near join rights r on other_day = r.day and cents = (r.amount * 100)::bigint),
         pairs as materialized (from candidates where score > 0.5
             qualify {choice.format("left_id")} and {choice.format("right_id")})
-        select 'unmatched_left' as outcome, id, day, amount, currency, name from lefts anti join pairs on id = left_id
-        union all
-        select 'unmatched_right', id, day, amount, currency, name from rights anti join pairs on id = right_id"""
+        {open_rows("left", "right")} union all {open_rows("right", "left")}"""
 
 
 def fee_checks() -> str:
