@@ -390,4 +390,6 @@ OUTPUTS = [
     output("html", "exceptions_only"),
     output("xlsx", "exceptions_only", SLOW_ROWS_MAX),
 ]
+# A rule costs the same for each row, so more rows would only make the matrix longer.
+RULES = [replace(case, rows_max=case.rows_max or 2 * SLOW_ROWS_MAX) for case in RULES]
 CASES = INPUTS + SHAPES + PASSES + RULES + TABLES + OUTPUTS
