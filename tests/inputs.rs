@@ -36,6 +36,12 @@ fn the_shape_of_a_file_does_not_change_its_rows() {
 }
 
 #[test]
+fn a_stray_quote_does_not_change_the_cells_beside_it() {
+    let rows = [r#"R1," ""A""""#, r#"5" nail," ""A""""#, r#"R1, "A""#].map(|end| format!("2026-03-02,1,{end}\n"));
+    assert_eq!(field(parse("a.csv", HEADER.to_owned() + &rows.concat(), ""), "name"), ["\"A\"", "\"A\"", "A"]);
+}
+
+#[test]
 fn an_empty_first_cell_hides_no_header_blank_row_or_footer() {
     for first in ["", "note"] {
         let header = format!("{first},{HEADER}");

@@ -109,13 +109,17 @@ fn by_csv_core(text: &[u8], delimiter: u8, names: &[&str]) -> (Vec<Row>, Option<
     let (mut rows, mut at) = (Vec::new(), 0);
     while let Some(start) = (at..text.len()).find(|&at| !b"\r\n".contains(&text[at])) {
         let (mut cells, mut is_sound, mut cell_start, mut filled) = (Vec::new(), true, start, 0);
+        let mut values = Vec::new();
         let end = loop {
             let (result, read, written) = reader.read_field(&text[at..], &mut buffer[filled..]);
             (at, filled) = (at + read, filled + written);
             let ReadFieldResult::Field { record_end } = result else { continue };
             let cell_end = at - read.min(1);
             is_sound &= is_sound_cell(&text[cell_start..cell_end]);
-            cells.push(String::from_utf8_lossy(&buffer[..filled]).into_owned());
+            let cell = String::from_utf8_lossy(&buffer[..filled]).into_owned();
+            let is_literal = cell.starts_with(' ') && text[cell_start] == b'"';
+            values.push(if is_literal { &cell } else { unmarked(&cell) }.to_owned());
+            cells.push(cell);
             (cell_start, filled) = (at, 0);
             if record_end {
                 break cell_end;
@@ -125,12 +129,13 @@ fn by_csv_core(text: &[u8], delimiter: u8, names: &[&str]) -> (Vec<Row>, Option<
             return (rows, Some(line_at(start)..=line_at(end)));
         }
         let is_blank = cells.iter().all(|cell| cell.trim_start_matches(BOM).trim().is_empty());
-        let cells: Vec<String> = cells.iter().take(names.len()).map(|cell| unmarked(cell).to_owned()).collect();
-        let is_header = cells.iter().map(|cell| cell.trim_start_matches(BOM).trim()).eq(names.iter().copied());
+        let headings = cells.iter().take(names.len()).map(|cell| unmarked(cell).trim_start_matches(BOM).trim());
+        let is_header = headings.eq(names.iter().copied());
+        values.truncate(names.len());
         // A lone cell that equals its heading is a value, and the first line is the header itself.
         if !(is_blank || is_header && (names.len() > 1 || start == 0)) {
             let text = str::from_utf8(&text[start..end]).unwrap().to_owned();
-            rows.push(Row { number: rows.len() as u64 + 1, line: line_at(start), text, cells });
+            rows.push(Row { number: rows.len() as u64 + 1, line: line_at(start), text, cells: values });
         }
     }
     (rows, None)
@@ -143,7 +148,7 @@ fn is_sound_cell(cell: &[u8]) -> bool {
     SOUND.is_match(cell)
 }
 
-/// `="007"` is the text `007`, and so is the same with spaces in place of the equals sign.
+/// `="007"` is the text `007`, and so is the same with spaces in place of the equals sign, unless it is quoted.
 fn unmarked(cell: &str) -> &str {
     static MARKED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"^(?:="([^"]*)"| \s*"([^"]*)"\s*)$"#).unwrap());
     MARKED.captures(cell.as_bytes()).map_or(cell, |found| str::from_utf8(found.extract::<1>().1[0]).unwrap())

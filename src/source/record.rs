@@ -92,7 +92,9 @@ impl<'a> Record<'a> {
     fn unescaped(&self, at: usize, scratch: &'a Bump) -> &'a str {
         let text = self.fields.get(at);
         if self.fields.form == Form::Decoded || !text.contains('"') {
-            return unwrap_text_cell(text);
+            // In a quoted cell, a space and more quotes are text, whatever the rest of the record is like.
+            let is_literal = self.fields.form == Form::Decoded && text.starts_with(' ') && self.fields.was_quoted(at);
+            return if is_literal { text } else { unwrap_text_cell(text) };
         }
         let copy = scratch.alloc_slice_fill_copy(text.len(), 0);
         let mut len = 0;

@@ -42,7 +42,8 @@ impl Split {
             let cell_end = if is_at_end { at } else { at - 1 };
             check_quotes(&input[cell_start..cell_end]).map_err(|error| fault(cell_start, error))?;
             self.push_bound(self.decoded.len() as u32);
-            self.decoded.push(b',');
+            // The byte behind a cell tells whether it stood in quotes.
+            self.decoded.push(if input[cell_start..cell_end].starts_with(b"\"") { b'"' } else { b',' });
             (cell_start, cells) = (at, cells + 1);
             // A staged record has one cell more than its columns.
             if cells > COLUMNS_MAX + 1 {

@@ -207,6 +207,11 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// Whether a cell of the form [`Form::Decoded`] stood in quotes.
+    pub fn was_quoted(&self, at: usize) -> bool {
+        self.text.as_bytes()[self.bounds[at + 1] as usize] == b'"'
+    }
+
     /// A cell as csv-core reads it.
     pub fn unescaped(&self, at: usize) -> std::borrow::Cow<'a, str> {
         let cell = self.get(at);
