@@ -10,6 +10,7 @@ use super::row_id::RowId;
 use super::split::{Span, Text};
 use super::stage::Origin;
 use crate::error::{Error, Result};
+use crate::short;
 use crate::value::Cell;
 
 /// Up to [`BATCH_ROWS`](crate::value::BATCH_ROWS) records that have one role, from files of one shape.
@@ -106,18 +107,17 @@ impl<'a> Batch<'a> {
 
     /// `width` columns, of which those at `wanted` have a cell for each record. The others are empty.
     pub fn columns(&self, wanted: &[usize], width: usize, scratch: &'a Bump) -> &'a [&'a [Cell<'a>]] {
-        let is_typed = self.file.input.is_typed();
-        let typed_spans = if is_typed { self.spans } else { &[] };
-        let origins = scratch.alloc_slice_fill_iter(typed_spans.iter().map(|span| self.origin(span)));
+        let (is_typed, file_width) = (self.file.input.is_typed(), self.file.header.names.len());
+        let cutter = self.text.cutter(self.spans, file_width + usize::from(is_typed), scratch);
+        let origins = if is_typed { cutter.column(0, scratch) } else { &mut [] };
+        let kinds = short::collect_in(scratch, origins, |origin| Origin::decode_kinds(origin.text.as_bytes()));
         let columns = scratch.alloc_slice_fill_default::<&mut [Cell]>(width);
-        let cutter = self.text.cutter(self.spans, self.file.header.names.len() + usize::from(is_typed), scratch);
         for &column in wanted {
             let position = self.file.positions[column] as usize;
-            let cells = cutter.column(position + usize::from(is_typed), scratch);
-            for (cell, origin) in cells.iter_mut().zip(&*origins).filter(|(cell, _)| **cell != Cell::NULL) {
-                cell.kind = origin.kind(position);
+            columns[column] = cutter.column(position + usize::from(is_typed), scratch);
+            if position < file_width {
+                columns[column].iter_mut().zip(&*kinds).for_each(|(cell, kinds)| cell.kind = kinds.of(position));
             }
-            columns[column] = cells;
         }
         for &at in &cutter.odd {
             let record = self.record(at);

@@ -14,27 +14,38 @@ use crate::value::CellKind;
 pub struct Origin<'a> {
     /// The sheet's row number, or the physical line on which the JSON object starts.
     pub line: u64,
-    letters: &'a [u8],
+    kinds: Kinds<'a>,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kinds<'a>(&'a [u8]);
 
 impl<'a> Origin<'a> {
     /// Reads the first cell of a staged record.
     #[inline]
     pub fn decode(cell: &'a [u8]) -> Origin<'a> {
-        let mut line = 0u64;
-        for (at, &byte) in cell.iter().enumerate() {
-            if byte == b' ' {
-                return Origin { line, letters: &cell[at + 1..] };
-            }
-            line = line.wrapping_mul(10).wrapping_add(u64::from(byte & 0xf));
-        }
-        Origin { line, letters: &[] }
+        let digits = cell.iter().take_while(|&&byte| byte != b' ');
+        let line = digits.fold(0u64, |line, byte| line.wrapping_mul(10).wrapping_add(u64::from(byte & 0xf)));
+        Origin { line, kinds: Origin::decode_kinds(cell) }
     }
 
-    /// The kind of a cell that the record holds, counting from 0 after the origin.
+    /// The same, less the line.
+    #[inline(always)]
+    pub fn decode_kinds(cell: &'a [u8]) -> Kinds<'a> {
+        Kinds(cell.iter().rposition(|&byte| byte == b' ').map_or(&[], |space| &cell[space + 1..]))
+    }
+
     #[inline]
     pub fn kind(&self, column: usize) -> CellKind {
-        match self.letters.get(column) {
+        self.kinds.of(column)
+    }
+}
+
+impl Kinds<'_> {
+    /// The kind of a cell that the record holds, counting from 0 after the origin.
+    #[inline(always)]
+    pub fn of(self, column: usize) -> CellKind {
+        match self.0.get(column) {
             Some(b'0') => CellKind::Null,
             Some(b'n') => CellKind::Number,
             Some(b'b') => CellKind::Boolean,
