@@ -56,10 +56,11 @@ impl Writer<'_> {
         let number_words = number_words(words.before(unit));
         self.add(Part::Number, words.before(number_words).joined());
         self.street(words.before(unit).starting_at(number_words));
+        let mut follows_designator = false;
         for index in unit..words.len() {
-            let follows_designator = index > unit && words.meanings(index - 1).designator.is_some();
             if !(follows_designator && words.word(index) == "#") {
                 self.add(Part::Unit, words.meanings(index).designator.unwrap_or(words.word(index)));
+                follows_designator = words.meanings(index).designator.is_some();
             }
         }
     }

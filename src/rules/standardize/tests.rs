@@ -144,6 +144,7 @@ fn addresses() {
         &[
             ("12 1/2 w 5th xing #3", "12 1/2 WEST 5TH CROSSING # 3"),
             ("5th ave s.w.", "5TH AVENUE SOUTHWEST"),
+            ("9 Elm St Bldg 2 Apt ##1", "9 ELM STREET BUILDING 2 APARTMENT 1"),
             ("9 St N", "9 ST N"),
             ("9 St Paul N", "9 SAINT PAUL NORTH"),
             ("1 Elm Pkwy", "1 ELM PARKWAY"),
