@@ -42,6 +42,23 @@ fn zeros_may_only_fill_the_last_block_of_a_gzip_file() {
 }
 
 #[test]
+fn deflate64_is_read() {
+    // One stored block is the same in both methods, so only the method's number has to change in each header.
+    let block = [&[1][..], &(CSV.len() as u16).to_le_bytes(), &(!(CSV.len() as u16)).to_le_bytes(), CSV.as_bytes()];
+    let mut archive = zip(&[("a.csv", &block.concat())]);
+    let mut checksum = flate2::Crc::new();
+    checksum.update(CSV.as_bytes());
+    let directory = archive.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+    for method in [8, directory + 10] {
+        assert_eq!(archive[method], 0, "the helper stores its files");
+        archive[method] = 9;
+        archive[method + 6..][..4].copy_from_slice(&checksum.sum().to_le_bytes());
+        archive[method + 14..][..4].copy_from_slice(&(CSV.len() as u32).to_le_bytes());
+    }
+    assert_eq!(staged("a.zip", archive), CSV);
+}
+
+#[test]
 fn a_file_cut_short_anywhere_is_refused() {
     let inner = zip(&[("a.csv", CSV.as_bytes())]);
     for packed in [gzip(CSV), zstd(CSV, 20), zip(&[("a.zip", &inner)]), inner] {
