@@ -23,7 +23,7 @@ impl Email {
             "icloud.com" | "me.com" | "mac.com" => (untagged(), "icloud.com"),
             "outlook.com" | "hotmail.com" | "live.com" | "proton.me" | "fastmail.com" => (untagged(), domain),
             _ => match domain.strip_suffix(".fastmail.com") {
-                Some(user) if !user.contains('.') => (user, "fastmail.com"),
+                Some(user) if !user.contains(['.', '+']) => (user, "fastmail.com"),
                 _ if self.strip_subaddress => (untagged(), domain),
                 _ => (local, domain),
             },
@@ -54,7 +54,7 @@ fn without_display_name(text: &str) -> Option<&str> {
 /// The local part and the domain, if `address` is one well-formed address.
 fn split_address(address: &str) -> Option<(&str, &str)> {
     const FORBIDDEN: [bool; 256] = {
-        let (mut table, mut listed) = ([false; 256], b"\",;<> \t\n\x0b\x0c\r".as_slice());
+        let (mut table, mut listed) = ([false; 256], b"\",:;<> \t\n\x0b\x0c\r".as_slice());
         while let [byte, rest @ ..] = listed {
             (table[*byte as usize], listed) = (true, rest);
         }

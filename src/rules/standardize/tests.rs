@@ -94,6 +94,7 @@ fn emails() {
             ("MAILTO:A.B+c@GoogleMail.com", "ab@gmail.com"),
             ("\"Hale, A\" <a+b@me.com>", "a@icloud.com"),
             ("shop@ann.fastmail.com", "ann@fastmail.com"),
+            ("Shop@a+b.fastmail.com", "shop@a+b.fastmail.com"),
             ("a@example.org, B <b@example.org>", KEPT),
             ("a@example..org", KEPT),
             ("a@localhost", KEPT),
