@@ -4,12 +4,18 @@ use csv_core::{ReadFieldResult, ReaderBuilder};
 
 use super::{Fault, Form, Span, Split, count_lines};
 use crate::error::Error;
+use crate::source::header::{self, BOM};
 use crate::source::settings::{COLUMNS_MAX, RECORD_BYTES_MAX};
 
 impl Split {
     /// Splits the one record at `self.range.end`, which is not an empty line.
     #[cold]
     pub(super) fn split_irregular(&mut self, text: &[u8], delimiter: u8) -> Result<(), Fault> {
+        // A byte order mark alone is an empty line, and csv-core would read on past it.
+        if let Some([] | [b'\r' | b'\n', ..]) = text[self.range.end..].strip_prefix(BOM.as_bytes()) {
+            self.range.end += BOM.len();
+            return Ok(());
+        }
         let mut reader = match self.reader.take() {
             Some((built_for, reader)) if built_for == delimiter => reader,
             _ => Box::new(ReaderBuilder::new().delimiter(delimiter).build()),
@@ -27,7 +33,7 @@ impl Split {
         self.push_bound((self.decoded.len() as u32).wrapping_sub(1));
 
         // csv-core passes over a byte order mark at the start of a record, as that of a repeated header.
-        let mut cell_start = if input.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+        let mut cell_start = if input.starts_with(BOM.as_bytes()) { BOM.len() } else { 0 };
         let (mut at, mut cells, mut piece) = (0, 0, [0; 256]);
         let end = loop {
             let is_at_end = at == input.len();
@@ -47,7 +53,7 @@ impl Split {
             (cell_start, cells) = (at, cells + 1);
             // A staged record has one cell more than its columns.
             if cells > COLUMNS_MAX + 1 {
-                return Err(fault(0, crate::source::header::too_many_columns()));
+                return Err(fault(0, header::too_many_columns()));
             }
             if record_end {
                 break cell_end;

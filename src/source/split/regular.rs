@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use super::{Form, Span, Split, with_room};
 use crate::simd::{self, VectorTask, Vectors};
+use crate::source::header::BOM;
 use crate::source::settings::{COLUMNS_MAX, RECORD_BYTES_MAX};
 
 const PREFETCH_BYTES: usize = 2048;
@@ -28,6 +29,7 @@ struct Carry {
     /// All ones or all zeros.
     inside: u64,
     separator: u64,
+    record_end: u64,
     closing_quote: u64,
     /// Of all blocks so far.
     has_quotes: bool,
@@ -46,7 +48,8 @@ struct Masks {
 }
 
 impl Carry {
-    const AT_RECORD_START: Carry = Carry { inside: 0, separator: 1, closing_quote: 0, has_quotes: false };
+    const AT_RECORD_START: Carry =
+        Carry { inside: 0, separator: 1, record_end: 1, closing_quote: 0, has_quotes: false };
 
     #[inline(always)]
     fn classify(&mut self, vectors: impl Vectors, block: &[u8; 64], delimiter: u8) -> Masks {
@@ -68,11 +71,16 @@ impl Carry {
             masks.marks = opening & after_closing | (returns | feeds) & inside;
             masks.irregular =
                 opening & !(after_separator | after_closing) | after_closing & !(masks.separators | opening);
-            masks.record_ends &= masks.irregular.wrapping_sub(1) & !masks.irregular;
             self.inside = ((inside as i64) >> 63) as u64;
             (self.closing_quote, self.has_quotes) = (closing >> 63, true);
         }
-        self.separator = masks.separators >> 63;
+        // A record may begin with a byte order mark, where files were joined. Two of its bytes are enough to go by.
+        let suspects = vectors.find(block, BOM.as_bytes()[0]) & (masks.record_ends << 1 | self.record_end);
+        if suspects != 0 {
+            masks.irregular |= suspects & (vectors.find(block, BOM.as_bytes()[1]) >> 1 | 1 << 63);
+        }
+        masks.record_ends &= masks.irregular.wrapping_sub(1) & !masks.irregular;
+        (self.separator, self.record_end) = (masks.separators >> 63, masks.record_ends >> 63);
         masks
     }
 }

@@ -41,6 +41,16 @@ fn by_splitter(text: &[u8], chunk_bytes: usize) -> (Vec<Vec<String>>, bool) {
     (records, split.fault.is_some())
 }
 
+#[test]
+fn a_byte_order_mark_is_dropped_before_any_record() {
+    for (padding, chunk_bytes) in (1..140).flat_map(|len| [1, 50, 500].map(|bytes| ("x".repeat(len), bytes))) {
+        let text = format!("{padding}\n^a,b\r\n^c,5\" d\n^\n^\"e,\",\"\n\u{ff71}\"\n\u{ff71},f\n^");
+        let (found, has_fault) = by_splitter(text.replace('^', "\u{feff}").as_bytes(), chunk_bytes);
+        assert!(!has_fault);
+        assert_eq!(found, by_csv_core(text.replace('^', "").as_bytes()));
+    }
+}
+
 /// Cells that are never a fault: bare, quoted with anything inside, or with stray quotes on one line.
 fn cell() -> impl Strategy<Value = String> {
     prop_oneof![
