@@ -13,7 +13,7 @@ use tieout::{Error, ErrorKind, Format, Result};
 use super::output::Output;
 use super::progress::ProgressArgs;
 use super::reconcile::format_among;
-use super::resources::ResourceArgs;
+use super::resources::{self, ResourceArgs};
 use super::{Failure, Globals, Outcome, terminal};
 
 const DIFFERENCES_EXIT_CODE: u8 = 1;
@@ -119,6 +119,7 @@ fn compare(
     if globals.verbose {
         tables.paths().for_each(|path| terminal::note(format_args!("read {}", path.display())));
         terminal::note(format_args!("index: {}", partitioned.as_deref().unwrap_or("in memory")));
+        resources::note_usage(&workspace);
     }
     if globals.verbose || terminal::is_watched() {
         note_summary(&heading);

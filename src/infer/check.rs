@@ -51,13 +51,13 @@ pub fn check_source(plan: &SourcePlan, rows_max: u64, workspace: &Workspace) -> 
     let book = &books.books[0];
     check.headers = book.source.columns().names().to_vec();
     let mut reader = book.reader();
-    scan_until(&book.source, workspace, |record, _| {
-        if record.role == Role::Data && check.rows_read < rows_max {
+    scan_until(&book.source, workspace, |batch, at, _| {
+        if batch.role == Role::Data && check.rows_read < rows_max {
             check.rows_read += 1;
-            if let Err(error) = reader.try_one(record) {
+            if let Err(error) = reader.try_one(batch, at) {
                 check.bad_row_count += 1;
                 if check.bad_rows.len() < BAD_ROWS_LISTED_MAX {
-                    check.bad_rows.push(record.locate(error));
+                    check.bad_rows.push(batch.locate(at, error));
                 }
             }
         }

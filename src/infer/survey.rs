@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 use super::shape;
 use super::tally::Tally;
 use crate::error::{Error, ErrorKind, Result, quoted};
-use crate::source::{FileSettings, FileType, Record, Source, Unshaped};
+use crate::source::{Batch, FileSettings, FileType, Record, Source, Unshaped};
 use crate::spill::Workspace;
 use crate::value::{Cell, CellKind};
 
@@ -226,7 +226,8 @@ fn trimmed_cells<'a>(record: &Record<'a>, width: usize, scratch: &'a Bump) -> &'
 /// The sample, and whether it is the whole file.
 fn first_rows(source: &Source, workspace: &Workspace) -> Result<(Vec<Row>, bool)> {
     let (mut rows, mut bytes, width) = (Vec::new(), 0, source.columns().names().len());
-    let is_complete = scan_until(source, workspace, |record, scratch| {
+    let is_complete = scan_until(source, workspace, |batch, at, scratch| {
+        let record = &batch.record(at);
         let has_room = rows.len() < SAMPLE_ROWS_MAX && bytes < SAMPLE_BYTES_MAX;
         if has_room {
             let row = Row::new(record.line, trimmed_cells(record, width, scratch).iter().copied());
@@ -238,16 +239,17 @@ fn first_rows(source: &Source, workspace: &Workspace) -> Result<(Vec<Row>, bool)
     Ok((rows, is_complete))
 }
 
-/// Shows records to `wants_more` in order, until it says no. Returns whether it saw them all.
+/// Shows `wants_more` each record in order, as its batch and its place there, until it says no.
+/// Returns whether it saw them all.
 pub fn scan_until(
     source: &Source,
     workspace: &Workspace,
-    wants_more: impl for<'a> FnMut(&Record<'a>, &'a Bump) -> bool + Send,
+    wants_more: impl for<'a> FnMut(&Batch<'a>, usize, &'a Bump) -> bool + Send,
 ) -> Result<bool> {
     let mut worker = [(wants_more, Bump::new(), false)];
-    let outcome = source.scan(workspace, &mut worker, |(wants_more, scratch, has_stopped), record| {
+    let outcome = source.scan_batches(workspace, &mut worker, |(wants_more, scratch, has_stopped), batch| {
         scratch.reset();
-        *has_stopped = !wants_more(record, scratch);
+        *has_stopped = !(0..batch.ids.len()).all(|at| wants_more(batch, at, scratch));
         // Only an error ends a scan early.
         if *has_stopped { Err(Error::failed("enough rows were read")) } else { Ok(()) }
     });

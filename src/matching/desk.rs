@@ -12,7 +12,7 @@ use super::reader::{Purpose, Readings, RowReader};
 use super::tally::Sum;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::index::Side;
-use crate::report::escape::push_csv_cell;
+use crate::report::rejects;
 use crate::rules::financial::{Check, CheckStatus};
 use crate::rules::transaction::Transaction;
 use crate::source::{Batch, Record, Role};
@@ -59,7 +59,7 @@ impl<'b, 'w> Desk<'b, 'w> {
         scratch: &'a Bump,
     ) -> Result<(&'a [Transaction<'a>], &'a [Item])> {
         if batch.role != Role::Data {
-            batch.for_each(|record| if is_first { self.read_footer(source, record) } else { Ok(()) })?;
+            batch.for_each(|record| if is_first { self.read_footer(source, batch, record) } else { Ok(()) })?;
             return Ok((&[], &[]));
         }
         let Inlet { first_reader, later_reader, .. } = &mut self.inlets[source];
@@ -131,20 +131,13 @@ impl<'b, 'w> Desk<'b, 'w> {
         let Some(error) = error else { return Ok(()) };
         let Inlet { later_reader, intake, .. } = &mut self.inlets[source];
         intake.add_rejected(later_reader, record);
-        let (plan, mut line) = (&later_reader.book.plan, Vec::new());
-        for cell in [&plan.name, record.path(), &record.line.to_string(), error.message(), record.original_text()] {
-            push_csv_cell(&mut line, cell);
-            line.push(b',');
-        }
-        line.pop();
-        line.push(b'\n');
-        self.rejects.push(record.id.0, &line)
+        self.rejects.push(record.id.0, &rejects::line(&later_reader.book.plan.name, record, &error))
     }
 
     #[cold]
-    fn read_footer(&mut self, source: usize, record: &Record) -> Result<()> {
+    fn read_footer(&mut self, source: usize, batch: &Batch, record: &Record) -> Result<()> {
         let Inlet { later_reader: reader, intake, .. } = &mut self.inlets[source];
-        if reader.try_one(record).unwrap_or(false) || reader.has_date_and_amount(record) {
+        if reader.try_one(batch, 0).unwrap_or(false) || reader.has_date_and_amount(record) {
             let start = quoted(reader.book.plan.file_settings.footer_starts.as_deref().unwrap_or(""));
             let place = if record.role != Role::Footer { "starts" } else { "comes after a row that starts" };
             let message = format!("this row {place} with {start}, which ends the data, yet it reads as a transaction");

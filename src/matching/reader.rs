@@ -67,46 +67,11 @@ impl<'b> RowReader<'b> {
         if !matches!(purpose, Purpose::Showing | Purpose::ShowingRaw) {
             batch.width_faults().for_each(|(row, error)| faults.add(row, error));
         }
-        self.read_rows(batch.ids.len(), Some(batch), |row| batch.record(row), purpose, faults, scratch)
-    }
-
-    /// Whether a record reads as a transaction. One that does not is an error, unless a rule removes it.
-    pub fn try_one(&mut self, record: &Record) -> Result<bool> {
-        record.check_width()?;
-        let scratch = Bump::new();
-        let mut readings = self.read_rows(1, None, |_| *record, Purpose::Matching, Faults::default(), &scratch);
-        readings.faults.take(0).map_or(Ok(true), |error| if readings.is_removed(0) { Ok(false) } else { Err(error) })
-    }
-
-    #[inline(always)]
-    fn read_rows<'a>(
-        &mut self,
-        rows: usize,
-        batch: Option<&Batch<'a>>,
-        record: impl Fn(usize) -> Record<'a>,
-        purpose: Purpose,
-        mut faults: Faults,
-        scratch: &'a Bump,
-    ) -> Readings<'a> {
-        let book = self.book;
+        let (book, rows) = (self.book, batch.ids.len());
         let wanted = self.transactions.reads(purpose != Purpose::Matching);
-        let (columns, remarks): (&[&[Cell]], &[Remarks]) = match (batch, &mut self.rules) {
-            (Some(batch), None) if purpose != Purpose::ShowingRaw => (batch.columns(wanted, book.width, scratch), &[]),
-            (_, rules) => {
-                let mut ruler = Ruler::new(book, rules.as_mut(), purpose, scratch);
-                let found = scratch.alloc_slice_fill_copy(wanted.len() * rows, Cell::NULL);
-                let remarks = scratch.alloc_slice_fill_default(rows);
-                for (row, remarks) in remarks.iter_mut().enumerate() {
-                    if !faults.has(row) {
-                        ruler.apply(&record(row), remarks).unwrap_or_else(|error| faults.add(row, error));
-                        let columns = found.chunks_exact_mut(rows).zip(wanted);
-                        columns.for_each(|(cells, &column)| cells[row] = ruler.cells[column]);
-                    }
-                }
-                let columns = scratch.alloc_slice_fill_copy::<&[Cell]>(book.width, &[]);
-                found.chunks_exact(rows.max(1)).zip(wanted).for_each(|(cells, &column)| columns[column] = cells);
-                (columns, remarks)
-            }
+        let (columns, remarks) = match &mut self.rules {
+            None if purpose != Purpose::ShowingRaw => (batch.columns(wanted, book.width, scratch), &[][..]),
+            rules => Ruler::new(book, rules.as_mut(), purpose, scratch).apply(batch, wanted, &mut faults),
         };
         if rows == 0 {
             return Readings { transactions: &mut [], faults, remarks };
@@ -118,11 +83,19 @@ impl<'b> RowReader<'b> {
         };
         for (row, error) in faults.iter_mut().skip(earlier_faults) {
             if !self.transactions.has_date(grid.row(*row)) {
-                *error = record(*row).advise_footer(error.clone());
+                *error = batch.record(*row).advise_footer(error.clone());
             }
         }
         faults.iter_mut().for_each(|(row, _)| transactions[*row] = Transaction::default());
         Readings { transactions, faults, remarks }
+    }
+
+    /// Whether one record reads as a transaction. One that does not is an error, unless a rule removes it.
+    pub fn try_one(&mut self, batch: &Batch, at: usize) -> Result<bool> {
+        batch.record(at).check_width()?;
+        let scratch = Bump::new();
+        let mut readings = self.read(&batch.only(at), Purpose::Matching, &scratch);
+        readings.faults.take(0).map_or(Ok(true), |error| if readings.is_removed(0) { Ok(false) } else { Err(error) })
     }
 
     /// Whether a record has the makings of a transaction, even if it would not read as one.
@@ -170,23 +143,45 @@ impl<'r, 'a> Ruler<'r, 'a> {
         Ruler { book, rules, purpose, cells, raw: Vec::new(), scratch }
     }
 
-    #[inline(always)]
-    fn apply(&mut self, record: &Record<'a>, remarks: &mut Remarks<'a>) -> Result<()> {
-        let (book, scratch, shows_raw) = (self.book, self.scratch, self.purpose == Purpose::ShowingRaw);
-        let (in_file, generated) = self.cells.split_at_mut(book.source.columns().names().len());
-        generated.fill(Cell::NULL);
-        if shows_raw {
-            record.fill(0..in_file.len(), in_file, scratch);
-        } else {
-            record.fill(book.reads.iter().copied(), in_file, scratch);
+    /// Returns the `wanted` columns as the rules leave them. A row that has a fault is passed over.
+    fn apply(
+        mut self,
+        batch: &Batch<'a>,
+        wanted: &[usize],
+        faults: &mut Faults,
+    ) -> (&'a [&'a [Cell<'a>]], &'a [Remarks<'a>]) {
+        let (book, scratch, rows) = (self.book, self.scratch, batch.ids.len());
+        let file_width = book.source.columns().names().len();
+        let reads = match self.purpose {
+            Purpose::ShowingRaw => scratch.alloc_slice_fill_iter(0..file_width),
+            _ => &book.reads[..],
+        };
+        let as_read = batch.columns(reads, file_width, scratch);
+        let found = scratch.alloc_slice_fill_copy(wanted.len() * rows, Cell::NULL);
+        let remarks = scratch.alloc_slice_fill_default(rows);
+        for (row, remarks) in remarks.iter_mut().enumerate() {
+            if !faults.has(row) {
+                reads.iter().for_each(|&column| self.cells[column] = as_read[column][row]);
+                self.cells[file_width..].fill(Cell::NULL);
+                self.apply_to_row(batch.place(row).row, remarks).unwrap_or_else(|error| faults.add(row, error));
+                wanted.iter().enumerate().for_each(|(at, &column)| found[at * rows + row] = self.cells[column]);
+            }
         }
+        let columns = scratch.alloc_slice_fill_copy::<&[Cell]>(book.width, &[]);
+        found.chunks_exact(rows.max(1)).zip(wanted).for_each(|(cells, &column)| columns[column] = cells);
+        (columns, remarks)
+    }
+
+    #[inline(always)]
+    fn apply_to_row(&mut self, number: u64, remarks: &mut Remarks<'a>) -> Result<()> {
+        let (book, scratch, shows_raw) = (self.book, self.scratch, self.purpose == Purpose::ShowingRaw);
         let Some(rules) = &mut self.rules else {
-            remarks.raw = scratch.alloc_slice_copy(if shows_raw { in_file } else { &[] });
+            remarks.raw = scratch.alloc_slice_copy(self.cells);
             return Ok(());
         };
         let fate = match shows_raw {
-            true => rules.apply_keeping_raw(self.cells, &mut self.raw, scratch, record.row),
-            false => rules.apply(self.cells, scratch, record.row),
+            true => rules.apply_keeping_raw(self.cells, &mut self.raw, scratch, number),
+            false => rules.apply(self.cells, scratch, number),
         };
         let within_source = |error: Error| error.within(format_args!("source {:?}", book.plan.name));
         remarks.is_removed = fate.map_err(within_source)? != Fate::Kept;

@@ -56,7 +56,9 @@ impl<'b, 'w> Events<'b, 'w> {
     pub fn for_each(&mut self, kind: Kind, mut each: impl FnMut(&Event) -> Result<()>) -> Result<()> {
         let section = std::mem::take(&mut self.ordered.sections[kind as usize]);
         let mut teller = self.teller();
-        pipeline::for_each_page(self.workspace(), section, piece_of, |page| teller.tell(kind, &page, &mut each))?;
+        pipeline::for_each_page(self.workspace(), section, piece_of, |page| {
+            teller.tell(kind, &page, |event, _| each(event))
+        })?;
         self.books.check_unchanged()
     }
 
@@ -73,9 +75,8 @@ impl<'b, 'w> Events<'b, 'w> {
         }
         let mut tellers = self.workspace().per_worker(|| self.teller());
         let render = |teller: &mut Teller, page: &Page, output: &mut pipeline::Output| {
-            teller.tell(kind, page, |event| {
-                encode(event, &mut output.bytes);
-                output.end_record()
+            teller.tell(kind, page, |event, text_bytes| {
+                output.begin_record(text_bytes).map(|()| encode(event, &mut output.bytes))
             })
         };
         pipeline::render_in_order(self.workspace(), section, piece_of, &mut tellers, render, write)?;

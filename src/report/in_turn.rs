@@ -5,6 +5,9 @@ use std::sync::{Condvar, Mutex, MutexGuard};
 
 use crate::error::{Error, Result};
 
+/// The room that an emptied buffer keeps.
+const KEPT_BYTES_MAX: usize = 1 << 20;
+
 pub struct InTurn<W> {
     /// Only taken by the thread whose turn it is.
     write: Mutex<W>,
@@ -64,6 +67,7 @@ impl<W: FnMut(&[u8]) -> Result<()>> InTurn<W> {
         if !bytes.is_empty() {
             (self.write.lock().unwrap())(bytes)?;
             bytes.clear();
+            bytes.shrink_to(KEPT_BYTES_MAX);
         }
         Ok(())
     }

@@ -23,6 +23,7 @@ mod order;
 mod overview;
 pub mod pipeline;
 mod reconciliation;
+pub(crate) mod rejects;
 mod rows;
 mod table;
 mod teller;

@@ -13,7 +13,7 @@ use crate::matching::kind::Kind;
 use crate::matching::verdict::{Extent, Log, Verdict};
 use crate::short::Append;
 use crate::source::{Resident, RowId, Wish};
-use crate::spill::{MIB, Ranges, Sorted, Sorter, framing};
+use crate::spill::{MIB, Ranges, Sorted, SortedPart, Sorter, framing};
 use crate::value::BATCH_ROWS;
 
 /// A file this small may stay resident whatever is needed of it.
@@ -30,21 +30,7 @@ pub struct Ordered<'w> {
 
 pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
     let workspace = books.workspace;
-    let mut room_bytes = workspace.budget.index_bytes.saturating_sub(2 * workspace.budget.sort_bytes) as u64;
-    let (mut is_resident, mut carried_rows, mut carried_bytes) = (Vec::new(), 0, 0);
-    for (at, book) in books.books.iter().enumerate() {
-        let (bytes, rows) = (book.source.bytes(), book.source.rows().max(1));
-        let needed: u64 = logs.iter().map(|log| log.scattered[at]).sum();
-        // The left side never stays resident for its size alone: memory must not grow with it.
-        let is_worth_it = bytes <= SMALL_SOURCE_BYTES || at > 0 && needed >= rows / 2;
-        is_resident.push(needed > 0 && is_worth_it && bytes <= room_bytes);
-        if is_resident[at] {
-            room_bytes -= bytes;
-        } else {
-            (carried_rows, carried_bytes) = (carried_rows + needed, carried_bytes + needed * (bytes / rows));
-        }
-    }
-
+    let Stay { is_resident, carried_rows, carried_bytes } = Stay::choose(books, &logs);
     let extent_of = |kind: usize| logs.iter().fold(Extent::EMPTY, |all, log| all.merged(log.extents[kind]));
     let extents: [Extent; Kind::COUNT] = std::array::from_fn(extent_of);
     let records = extents.iter().map(|extent| extent.records).sum::<u64>().max(1);
@@ -80,42 +66,8 @@ pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
     })?;
 
     let (mut sections, by_partner): (Vec<_>, Vec<_>) = workers.into_iter().unzip();
-    Sorted::from_sorters(by_partner)?.for_each_part(workspace, &mut sections, |sections, part| {
-        let mut fetchers: Vec<_> = books.books.iter().map(|book| book.source.fetcher(None)).collect();
-        let mut attach_texts = |requests: &[u8]| {
-            let wishes: Vec<_> =
-                framing::records(requests).map(|(row, _)| Wish { id: RowId(row), copy: &[] }).collect();
-            let mut requests = framing::records(requests);
-            for mut wishes in wishes.chunk_by(|one, next| books.position_of(one.id) == books.position_of(next.id)) {
-                let fetcher = &mut fetchers[books.position_of(wishes[0].id)];
-                while !wishes.is_empty() {
-                    let texts = fetcher.texts(wishes)?;
-                    wishes = &wishes[texts.len()..];
-                    for (text, (_, request)) in texts.zip(&mut requests) {
-                        let (lead, body) = request.split_first_chunk().expect("the lead was written first");
-                        let section = &mut sections[Verdict::kind_of(body)];
-                        section.push_with(u64::from_le_bytes(*lead), body.len() + text.len(), |out| {
-                            out.append_short(body);
-                            out.append_short(text);
-                        })?;
-                    }
-                }
-            }
-            Ok(())
-        };
-        let (mut requests, mut count) = (Vec::new(), 0);
-        part.for_each(|row, request| {
-            framing::put_head(&mut requests, row, request.len());
-            requests.append_short(request);
-            count += 1;
-            if count % BATCH_ROWS == 0 {
-                attach_texts(&requests)?;
-                requests.clear();
-            }
-            Ok(())
-        })?;
-        attach_texts(&requests)
-    })?;
+    Sorted::from_sorters(by_partner)?
+        .for_each_part(workspace, &mut sections, |sections, part| attach_texts(books, part, sections))?;
 
     let mut by_worker: Vec<_> = sections.into_iter().map(IntoIterator::into_iter).collect();
     let section = |_| Sorted::from_sorters(by_worker.iter_mut().filter_map(Iterator::next));
@@ -123,4 +75,75 @@ pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
     let resident =
         |(book, is_resident): (&Book, bool)| is_resident.then(|| book.source.make_resident(workspace)).transpose();
     Ok(Ordered { sections, residents: books.books.iter().zip(is_resident).map(resident).collect::<Result<_>>()? })
+}
+
+/// Which sources stay in memory, and how much of the others has to be carried along.
+#[derive(Default)]
+struct Stay {
+    is_resident: Vec<bool>,
+    carried_rows: u64,
+    carried_bytes: u64,
+}
+
+impl Stay {
+    fn choose(books: &Books, logs: &[Log]) -> Stay {
+        let (budget, mut stay) = (&books.workspace.budget, Stay::default());
+        let mut room_bytes = budget.index_bytes.saturating_sub(2 * budget.sort_bytes) as u64;
+        for (at, book) in books.books.iter().enumerate() {
+            let (bytes, rows) = (book.source.bytes(), book.source.rows().max(1));
+            let needed: u64 = logs.iter().map(|log| log.scattered[at]).sum();
+            // The left side never stays resident for its size alone: memory must not grow with it.
+            let is_worth_it = bytes <= SMALL_SOURCE_BYTES || at > 0 && needed >= rows / 2;
+            stay.is_resident.push(needed > 0 && is_worth_it && bytes <= room_bytes);
+            if stay.is_resident[at] {
+                room_bytes -= bytes;
+            } else {
+                stay.carried_rows += needed;
+                stay.carried_bytes += needed * (bytes / rows);
+            }
+        }
+        stay
+    }
+}
+
+/// Moves verdicts that are sorted by partner into their `sections`, each with its partner's text.
+fn attach_texts(books: &Books, requests: SortedPart, sections: &mut [Sorter]) -> Result<()> {
+    let (mut source, mut fetcher) = (0, books.books[0].source.fetcher(None));
+    let mut attach = |requests: &[u8]| {
+        let wishes: Vec<_> = framing::records(requests).map(|(row, _)| Wish { id: RowId(row), copy: &[] }).collect();
+        let (mut wishes, mut requests) = (&wishes[..], framing::records(requests));
+        while let [first, ..] = wishes {
+            if source != books.position_of(first.id) {
+                source = books.position_of(first.id);
+                fetcher = books.books[source].source.fetcher(None);
+            }
+            let texts =
+                fetcher.texts(&wishes[..wishes.partition_point(|wish| books.position_of(wish.id) == source)])?;
+            wishes = &wishes[texts.len()..];
+            for (text, (_, request)) in texts.zip(&mut requests) {
+                let (lead, body) = request.split_first_chunk().expect("the lead was written first");
+                sections[Verdict::kind_of(body)].push_with(
+                    u64::from_le_bytes(*lead),
+                    body.len() + text.len(),
+                    |out| {
+                        out.append_short(body);
+                        out.append_short(text);
+                    },
+                )?;
+            }
+        }
+        Ok(())
+    };
+    let (mut batch, mut count) = (Vec::new(), 0);
+    requests.for_each(|row, request| {
+        framing::put_head(&mut batch, row, request.len());
+        batch.append_short(request);
+        count += 1;
+        if count % BATCH_ROWS == 0 {
+            attach(&batch)?;
+            batch.clear();
+        }
+        Ok(())
+    })?;
+    attach(&batch)
 }

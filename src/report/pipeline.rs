@@ -12,6 +12,7 @@ use crate::spill::{Sorted, Workspace, framing};
 const PAGE_BYTES: usize = 32 << 10;
 /// A worker writes what it has rendered once it is this much, even if it must wait for its turn.
 const BLOCK_BYTES: usize = 512 << 10;
+const LONG_TEXT_BYTES: usize = 192 << 10;
 
 /// What a record is to the items (events, samples) that a report numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +21,7 @@ pub enum Piece {
     First,
     /// It goes on with the item before.
     Further,
-    /// It belongs with the record after it, so no page ends here.
+    /// It belongs with the record after it if that has its key, and then no page ends between them.
     Preface,
 }
 
@@ -39,10 +40,14 @@ pub struct Output<'a> {
 }
 
 impl Output<'_> {
-    /// To be called between records: it passes the bytes on if there are enough.
+    /// To be called before rendering a record that is made from up to `text_bytes` of input.
+    ///
+    /// It passes on what has been rendered if that is enough. Escaping may make a long text many times longer, so
+    /// only the worker whose turn it is gets to render one.
     #[inline]
-    pub fn end_record(&mut self) -> Result<()> {
-        if self.bytes.len() >= BLOCK_BYTES { (self.write)(&mut self.bytes) } else { Ok(()) }
+    pub fn begin_record(&mut self, text_bytes: usize) -> Result<()> {
+        let is_due = self.bytes.len() >= BLOCK_BYTES || text_bytes >= LONG_TEXT_BYTES;
+        if is_due { (self.write)(&mut self.bytes) } else { Ok(()) }
     }
 }
 
@@ -64,14 +69,16 @@ pub fn for_each_page<'w>(
         bytes.clear();
         each(page)
     };
+    let mut prefaced_key = None;
     sorted.for_each(workspace, |key, body| {
+        if bytes.len() >= page_bytes && prefaced_key != Some(key) {
+            cut(&mut bytes, items, std::mem::take(&mut records))?;
+        }
         framing::put_head(&mut bytes, key, body.len());
         bytes.append_short(body);
         let piece = piece_of(body);
         (items, records) = (items + u64::from(piece == Piece::First), records + 1);
-        if bytes.len() >= page_bytes && piece != Piece::Preface {
-            cut(&mut bytes, items, std::mem::take(&mut records))?;
-        }
+        prefaced_key = (piece == Piece::Preface).then_some(key);
         Ok(())
     })?;
     cut(&mut bytes, items, records)
@@ -117,4 +124,25 @@ pub fn render_in_order<'w, S: Send>(
         let own_outcome = cut.map_err(fail).and_then(|()| help(own));
         helpers.into_iter().map(|helper| helper.join().expect("workers do not panic")).fold(own_outcome, Result::and)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spill::{Ranges, Sorter};
+
+    #[test]
+    fn a_page_ends_between_keys_even_if_they_have_only_prefaces() {
+        let workspace = Workspace::toy(4096, 1);
+        let mut sorter = Sorter::new(&workspace, Ranges::new(0, 999, 1));
+        (0..3000).for_each(|number| sorter.push(number / 3, &[]).unwrap());
+        let mut counts = Vec::new();
+        let count = |page: Page| {
+            counts.push(framing::records(&page.bytes).count());
+            Ok(())
+        };
+        for_each_page(&workspace, Sorted::from_sorters([sorter]).unwrap(), |_| Piece::Preface, count).unwrap();
+        assert!(counts.iter().all(|count| count % 3 == 0 && *count < 200), "{counts:?}");
+        assert_eq!(counts.iter().sum::<usize>(), 3000);
+    }
 }

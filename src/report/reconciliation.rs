@@ -4,12 +4,12 @@ use std::io::Write;
 
 use super::events::Events;
 use super::heading::Heading;
-use super::pipeline::{self, Piece};
-use crate::error::{Error, Result};
+use super::rejects;
+use crate::error::Result;
 use crate::matching::Books;
 use crate::matching::kind::Kind;
 use crate::matching::verdict::Log;
-use crate::spill::{Ranges, Sorted, Sorter, Spool, framing};
+use crate::spill::Spool;
 
 /// The result of a run. All input has been read and the proof holds; nothing has been written.
 pub struct Reconciliation<'b, 'w> {
@@ -47,18 +47,7 @@ impl<'b, 'w> Reconciliation<'b, 'w> {
 
     /// Writes the rejected rows as CSV, in file order. They can be written once.
     pub fn write_rejects(&mut self, out: &mut dyn Write) -> Result<()> {
-        let workspace = self.books.workspace;
-        let mut write =
-            |bytes: &[u8]| out.write_all(bytes).map_err(|cause| Error::io("write the rejected rows", cause));
-        write(b"source,file,line,cause,record\n")?;
-        let mut sorter = Sorter::new(workspace, Ranges::new(0, u64::MAX, 1));
-        self.rejects.drain(..).try_for_each(|spool| spool.for_each(|id, line| sorter.push(id, line)))?;
-        pipeline::for_each_page(
-            workspace,
-            Sorted::from_sorters([sorter])?,
-            |_| Piece::First,
-            |page| write(&framing::records(&page.bytes).map(|(_, line)| line).collect::<Vec<_>>().concat()),
-        )
+        rejects::write(self.books.workspace, std::mem::take(&mut self.rejects), out)
     }
 
     /// Puts the events in order. With `shows_raw`, rows carry their cells unless their source has `skip_raw`.

@@ -65,8 +65,9 @@ impl<'e> Teller<'e> {
         Teller { books, readers: books.books.iter().enumerate().map(reader).collect() }
     }
 
+    /// Hands over each event, with a bound on the bytes of its records.
     #[inline(always)]
-    pub fn tell(&mut self, kind: Kind, page: &Page, mut each: impl FnMut(&Event) -> Result<()>) -> Result<()> {
+    pub fn tell(&mut self, kind: Kind, page: &Page, mut each: impl FnMut(&Event, usize) -> Result<()>) -> Result<()> {
         let Teller { books, readers } = self;
         let mut story = Story { events: page.items_before, ..Story::default() };
         let (mut rest, mut batch_len) = (&page.bytes[..], BATCH_ROWS);
@@ -74,7 +75,9 @@ impl<'e> Teller<'e> {
         while !rest.is_empty() {
             list_wishes(books, rest, batch_len, &mut wishes);
             let rows = readers.iter_mut().zip(&wishes).map(|(reader, wishes)| reader.read(wishes));
-            let mut rows = rows.map(|rows| Ok(rows?.iter())).collect::<Result<Vec<_>>>()?;
+            let read = rows.collect::<Result<Vec<_>>>()?;
+            let text_bytes = read.iter().map(|(_, bytes)| bytes).sum();
+            let mut rows: Vec<_> = read.iter().map(|(rows, _)| rows.iter()).collect();
             let mut told = 0;
             while let Some((lead, body, later)) = framing::take_record(rest).filter(|_| told < batch_len) {
                 let (verdict, step, copy) = Verdict::read(body);
@@ -87,7 +90,7 @@ impl<'e> Teller<'e> {
                 }
                 story.follow(books, lead, verdict);
                 if let Some(row) = row.flatten() {
-                    each(&story.event(books, kind, (verdict, step), row, right.flatten()))?;
+                    each(&story.event(books, kind, (verdict, step), row, right.flatten()), text_bytes)?;
                 }
                 (rest, told) = (later, told + 1);
             }
@@ -121,11 +124,14 @@ fn list_wishes<'p>(books: &Books, verdicts: &'p [u8], count: usize, wishes: &mut
 }
 
 impl Reader<'_> {
-    /// The first few of `wishes`, or all.
+    /// The first few of `wishes` or all, and the bytes of their records.
     #[inline(never)]
-    fn read(&mut self, wishes: &[Wish]) -> Result<&[Row<'_>]> {
+    fn read(&mut self, wishes: &[Wish]) -> Result<(&[Row<'_>], usize)> {
         if wishes.is_empty() {
-            return Ok(&[]);
+            // There may be many counterparts, which mostly come one after the other.
+            self.fetcher.rest();
+            self.scratch = Bump::new();
+            return Ok((&[], 0));
         }
         self.scratch.reset();
         let (batch, source, scratch) = (self.fetcher.batch(wishes)?, &self.rows.book.source, &self.scratch);
@@ -146,7 +152,7 @@ impl Reader<'_> {
             ..*bare
         });
         let (name, source_position, mut at) = (source.name(), self.position, 0);
-        Ok(short::collect_in(
+        let rows = short::collect_in(
             scratch,
             readings.transactions,
             #[inline(always)]
@@ -156,7 +162,8 @@ impl Reader<'_> {
                 let name = RowName { source: name, source_position, number: place.row };
                 Row { name, file: place.path, line: place.line, transaction, raw }
             },
-        ))
+        );
+        Ok((rows, batch.text_bytes()))
     }
 }
 

@@ -11,9 +11,12 @@ use super::split::{Span, Text};
 use super::stage::Origin;
 use crate::error::{Error, Result};
 use crate::short;
-use crate::value::Cell;
+use crate::value::{BATCH_ROWS, Cell};
 
-/// Up to [`BATCH_ROWS`](crate::value::BATCH_ROWS) records that have one role, from files of one shape.
+/// The most cells of a batch, unless one record has more.
+const BATCH_CELLS: usize = 16 << 10;
+
+/// Up to [`BATCH_ROWS`] records that have one role, from files of one shape.
 #[derive(Clone, Copy)]
 pub struct Batch<'a> {
     pub ids: &'a [RowId],
@@ -39,6 +42,13 @@ pub struct Place<'a> {
     pub line: u64,
 }
 
+impl Source {
+    /// The most records of a batch.
+    pub(super) fn batch_rows(&self) -> usize {
+        (BATCH_CELLS / self.columns().names().len().max(1)).clamp(1, BATCH_ROWS)
+    }
+}
+
 impl<'a> Batch<'a> {
     pub(super) fn new(
         file: &'a File,
@@ -48,6 +58,20 @@ impl<'a> Batch<'a> {
         numbering: Numbering<'a>,
     ) -> Batch<'a> {
         Batch { ids, role: Role::Data, file, text, spans, numbering }
+    }
+
+    /// A bound on the bytes of its records.
+    pub fn text_bytes(&self) -> usize {
+        self.text.bytes().len()
+    }
+
+    /// One record, as a batch of its own.
+    pub fn only(&self, at: usize) -> Batch<'a> {
+        let mut numbering = self.numbering;
+        if let Numbering::Counted { first_row, .. } = &mut numbering {
+            *first_row += at as u64;
+        }
+        Batch { ids: &self.ids[at..=at], spans: &self.spans[at..=at], numbering, ..*self }
     }
 
     #[inline(always)]
@@ -98,7 +122,7 @@ impl<'a> Batch<'a> {
 
     /// The records of a scan that fail [`Record::check_width`].
     pub fn width_faults(&self) -> impl Iterator<Item = (usize, Error)> {
-        let usual = self.file.usual_width() + usize::from(self.file.input.is_typed());
+        let usual = self.file.usual_width() + self.file.input.origin_cells();
         let are_all_usual = self.spans.iter().fold(0, |others, span| others | (span.cells ^ usual as u32)) == 0;
         let spans = if are_all_usual { &[] } else { self.spans };
         let odd = spans.iter().enumerate().filter(move |(_, span)| span.cells as usize != usual);
@@ -108,13 +132,13 @@ impl<'a> Batch<'a> {
     /// `width` columns, of which those at `wanted` have a cell for each record. The others are empty.
     pub fn columns(&self, wanted: &[usize], width: usize, scratch: &'a Bump) -> &'a [&'a [Cell<'a>]] {
         let (is_typed, file_width) = (self.file.input.is_typed(), self.file.header.names.len());
-        let cutter = self.text.cutter(self.spans, file_width + usize::from(is_typed), scratch);
+        let cutter = self.text.cutter(self.spans, self.file.record_width(), scratch);
         let origins = if is_typed { cutter.column(0, scratch) } else { &mut [] };
         let kinds = short::collect_in(scratch, origins, |origin| Origin::decode_kinds(origin.text.as_bytes()));
         let columns = scratch.alloc_slice_fill_default::<&mut [Cell]>(width);
         for &column in wanted {
             let position = self.file.positions[column] as usize;
-            columns[column] = cutter.column(position + usize::from(is_typed), scratch);
+            columns[column] = cutter.column(position + self.file.input.origin_cells(), scratch);
             if position < file_width {
                 columns[column].iter_mut().zip(&*kinds).for_each(|(cell, kinds)| cell.kind = kinds.of(position));
             }

@@ -13,9 +13,8 @@ use crate::simd::{self, VectorTask, Vectors};
 use crate::spill::{Sorted, Workspace};
 use crate::value::BATCH_ROWS;
 
-/// A batch is full at this many bytes, or this many cells.
+/// A batch is full at this many bytes.
 const BATCH_BYTES: usize = 64 << 10;
-const BATCH_CELLS: usize = 16 << 10;
 
 /// A record that is to be read again.
 #[derive(Clone, Copy)]
@@ -44,7 +43,7 @@ impl Source {
     /// Unless the source is `resident` it is quick only for ids that ascend, since it releases the pages behind it.
     pub fn fetcher<'s>(&'s self, resident: Option<&'s Resident>) -> Fetcher<'s> {
         let prefetch_lines = (self.bytes() / self.rows().max(1) / 64 + 2).min(8) as usize;
-        let rows_max = (BATCH_CELLS / self.columns().names().len().max(1)).clamp(1, BATCH_ROWS);
+        let rows_max = self.batch_rows();
         let (sweep, split, ids, text, ends) = Default::default();
         Fetcher { source: self, prefetch_lines, rows_max, resident, sweep, split, ids, text, ends }
     }
@@ -93,6 +92,13 @@ impl<'s> Fetcher<'s> {
             return Err(self.source.check_unchanged().err().unwrap_or_else(|| file.input.changed()));
         }
         Ok(Batch::new(file, self.split.text(raw), &self.split.spans, &self.ids, Numbering::ById(self.source)))
+    }
+
+    /// Gives back its buffers, and the pages that it has read last.
+    pub fn rest(&mut self) {
+        if !self.ids.is_empty() {
+            *self = self.source.fetcher(self.resident);
+        }
     }
 
     /// One record, as a batch of its own.

@@ -226,7 +226,7 @@ impl Finder<'_> {
         let sample_bytes = if keeps_unnamed { UNNAMED_SAMPLE_BYTES } else { SURPLUS_SAMPLE_BYTES };
         self.split.run(text, delimiter, data_start, data_start + sample_bytes);
         let raw = self.split.check_text(text);
-        let (sample, skip) = (self.split.text(raw), usize::from(self.input.is_typed()));
+        let (sample, skip) = (self.split.text(raw), self.input.origin_cells());
         // Of each row that is not blank: its cells, its last filled cell, and its line.
         let shape = |span: &Span| {
             let fields = sample.fields(span);

@@ -85,6 +85,12 @@ impl Input {
         !matches!(self.staged, Staged::Text)
     }
 
+    /// How many cells staging has put before a record's own.
+    #[inline]
+    pub fn origin_cells(&self) -> usize {
+        usize::from(self.is_typed())
+    }
+
     /// Advice for a file that lacks a column, if it may have been read in the wrong way or at the wrong place.
     #[cold]
     pub fn why_columns_may_lack(&self) -> Option<&'static str> {

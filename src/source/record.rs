@@ -77,16 +77,8 @@ impl<'a> Record<'a> {
     #[inline(always)]
     pub fn cells(&self, wanted: &[usize], width: usize, scratch: &'a Bump) -> &'a mut [Cell<'a>] {
         let cells = scratch.alloc_slice_fill_copy(width, Cell::NULL);
-        self.fill(wanted.iter().copied(), cells, scratch);
+        wanted.iter().for_each(|&column| cells[column] = self.cell(column, scratch));
         cells
-    }
-
-    /// Sets those of `cells` that are at `wanted`.
-    #[inline(always)]
-    pub fn fill(&self, wanted: impl Iterator<Item = usize>, cells: &mut [Cell<'a>], scratch: &'a Bump) {
-        for column in wanted {
-            cells[column] = self.cell(column, scratch);
-        }
     }
 
     fn unescaped(&self, at: usize, scratch: &'a Bump) -> &'a str {
@@ -190,6 +182,12 @@ impl<'a> Record<'a> {
 }
 
 impl File {
+    /// The cells that the splitter finds in a record that has one for each heading.
+    #[inline(always)]
+    pub(super) fn record_width(&self) -> usize {
+        self.input.origin_cells() + self.header.names.len()
+    }
+
     /// The number of cells that is right whatever they hold. No record has it if the surplus must be looked at.
     #[inline(always)]
     pub(super) fn usual_width(&self) -> usize {

@@ -15,7 +15,6 @@ use super::row_id::{Checkpoint, Checkpoints, RowId, STEP_MAX};
 use super::split::{Fault, Form, Span, Split, Text};
 use crate::error::{Error, Result};
 use crate::spill::Workspace;
-use crate::value::BATCH_ROWS;
 
 /// How many line starts are tried for one that looks like a record's.
 const GUESSES_MAX: usize = 8;
@@ -139,7 +138,7 @@ impl<'s> Scan<'s> {
         let data_end = if before.is_in_footer { 0 } else { chunk.footer_at.unwrap_or(spans.len()) };
         let mut at = 0;
         while at < spans.len() {
-            let end = if at < data_end { data_end.min(at + BATCH_ROWS) } else { at + 1 };
+            let end = if at < data_end { data_end.min(at + self.source.batch_rows()) } else { at + 1 };
             let numbering = Numbering::Counted { first_row: first.row + at as u64, first_line: first.line };
             let mut batch = Batch::new(file, text, &spans[at..end], &reader.ids[at..end], numbering);
             if at >= data_end {
@@ -314,7 +313,7 @@ fn guess_start(reader: &mut Reader, file: &File, range: Range<usize>) -> usize {
     let end = range.end.min(text.len());
     let mut starts = memchr::memchr2_iter(b'\r', b'\n', &text[range.start - 1..end]).map(|at| range.start + at);
     let Some(first) = starts.next() else { return end };
-    let width = file.header.names.len() + usize::from(file.input.is_typed());
+    let width = file.record_width();
     let mut looks_right = |start: &usize| {
         // Two bytes, to get past the LF of a CRLF.
         reader.split.run(text, file.header.delimiter, *start, start + 2);

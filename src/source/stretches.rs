@@ -29,7 +29,7 @@ impl<'a> Batch<'a> {
         let Some((first, last)) = spans.first().zip(spans.last()).filter(|_| self.file.is_in_order) else {
             return stretches;
         };
-        let (raw, width) = (self.text.bytes(), self.file.header.names.len() + usize::from(self.file.input.is_typed()));
+        let (raw, width) = (self.text.bytes(), self.file.record_width());
         for (span, is_odd) in spans.iter().zip(&mut stretches.is_odd) {
             let has_quotes = || memchr::memchr(b'"', self.text.line(span).as_bytes()).is_some();
             *is_odd = span.form != Form::Plain || (span.cells as usize) < width || self.text.has_quotes && has_quotes();
@@ -63,7 +63,7 @@ impl<'a> Stretches<'_, 'a> {
         if self.is_odd[at] || columns.end > file.header.names.len() {
             return None;
         }
-        let first = usize::from(file.input.is_typed());
+        let first = file.input.origin_cells();
         let cells = text.range_of(&spans[at], first + columns.start..first + columns.end);
         // The last record of a file may lack its line end.
         self.text.get(cells.start - self.start..cells.end + 1 - self.start)

@@ -76,10 +76,8 @@ pub fn render<'w>(
     send: impl FnMut(&[u8]) -> Result<()> + Send,
 ) -> Result<()> {
     let render = |(): &mut (), page: &Page, output: &mut Output| {
-        framing::records(&page.bytes).try_for_each(|(_, record)| {
-            encode(record, &mut output.bytes);
-            output.end_record()
-        })
+        framing::records(&page.bytes)
+            .try_for_each(|(_, record)| output.begin_record(record.len()).map(|()| encode(record, &mut output.bytes)))
     };
     pipeline::render_in_order(workspace, sorted, |_| Piece::First, &mut workspace.per_worker(|| ()), render, send)
 }

@@ -8,6 +8,8 @@ mod bad_input;
 mod faults;
 mod flags;
 mod help;
+#[cfg(target_os = "linux")]
+mod memory;
 mod output;
 mod progress;
 mod rules;
