@@ -19,7 +19,7 @@ impl Address {
     pub(super) fn standardize(&mut self, text: &str, out: &mut String) -> Option<()> {
         text.contains(char::is_alphabetic).then_some(())?;
         let mut words = self.splitter.split(text);
-        if matches!(words.word(words.len().checked_sub(1)?), "US" | "USA") {
+        while matches!(words.word(words.len().checked_sub(1)?), "US" | "USA") {
             words = words.before(words.len() - 1);
         }
         self.spans = Spans::default();

@@ -163,6 +163,7 @@ fn addresses() {
             ("1 Elm Rd N Reno NV 89501", KEPT),
             ("1 Elm Rd, Apt 2, Reno", KEPT),
             ("USA", KEPT),
+            ("4 Elm Rd USA, USA", "4 ELM ROAD"),
         ],
     );
     let scratch = Bump::new();
