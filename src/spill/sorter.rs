@@ -109,10 +109,6 @@ impl<'w> Sorted<'w> {
         self.parts.iter().map(Part::bytes).sum()
     }
 
-    pub fn part_count(&self) -> usize {
-        self.parts.len()
-    }
-
     /// Hands over every record in order, on this thread.
     pub fn for_each(self, workspace: &'w Workspace, mut each: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
         let mut buffer = SortBuffer::new(workspace.budget.sort_bytes);
@@ -132,7 +128,7 @@ impl<'w> Sorted<'w> {
         workspace.spread(&mut workers, parts.len(), |(state, buffer), number| {
             let part = std::mem::take(&mut *parts[number].lock().unwrap());
             let records = part.records();
-            each(state, SortedPart { number, workspace, buffer, part })?;
+            each(state, SortedPart { workspace, buffer, part })?;
             workspace.progress.advance(records, records);
             Ok(())
         })
@@ -141,8 +137,6 @@ impl<'w> Sorted<'w> {
 
 /// One range of keys, in the hands of one worker.
 pub struct SortedPart<'a, 'w> {
-    /// Its place in the order, below [`Sorted::part_count`].
-    pub number: usize,
     workspace: &'w Workspace,
     buffer: &'a mut SortBuffer,
     part: Part<'w>,
