@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::escape::{push_integer, push_json_content, push_json_string};
 use super::json_text::{Indent, Piece};
-use super::{Row, RowName};
+use super::{Row, RowName, flat};
 use crate::rules::financial::Check;
 use crate::short::Append;
 
@@ -161,8 +161,6 @@ pub(super) fn push_check(out: &mut Vec<u8>, indent: Indent, check: &Check<'_>) {
 
 pub(super) fn push_id(out: &mut Vec<u8>, name: &RowName<'_>) {
     out.push(b'"');
-    push_json_content(out, name.source);
-    out.push(b'-');
-    push_integer(out, name.number);
+    flat::push_id(out, *name, push_json_content);
     out.push(b'"');
 }

@@ -7,7 +7,6 @@ use std::ops::Range;
 use bumpalo::Bump;
 
 use super::batch::Batch;
-use super::split::Form;
 use crate::short::Append;
 use crate::simd;
 use crate::value::BATCH_ROWS;
@@ -32,7 +31,7 @@ impl<'a> Batch<'a> {
         let (raw, width) = (self.text.bytes(), self.file.record_width());
         for (span, is_odd) in spans.iter().zip(&mut stretches.is_odd) {
             let has_quotes = || memchr::memchr(b'"', self.text.line(span).as_bytes()).is_some();
-            *is_odd = span.form != Form::Plain || (span.cells as usize) < width || self.text.has_quotes && has_quotes();
+            *is_odd = !span.is_plain_for(width) || self.text.has_quotes && has_quotes();
         }
         if stretches.is_odd.contains(&false) {
             stretches.start = first.start as usize;

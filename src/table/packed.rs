@@ -81,8 +81,7 @@ pub fn skip_equal(left: &mut Cells, right: &mut Cells) -> usize {
             let differing = simd::differing_in_16(own, other);
             let ends = simd::find_in_16(own, END) & differing.wrapping_sub(1) & !differing;
             cells += usize::from(BITS_SET[ends as usize & 0xff] + BITS_SET[ends as usize >> 8 & 0xff]);
-            let after_last = 32 - (ends << 1 | 1).leading_zeros() as usize - 1;
-            skipped_bytes = if ends == 0 { skipped_bytes } else { at + after_last };
+            skipped_bytes = if ends == 0 { skipped_bytes } else { at + 32 - ends.leading_zeros() as usize };
             if differing != 0 {
                 break 'search;
             }

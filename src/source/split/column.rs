@@ -3,7 +3,7 @@
 
 use bumpalo::Bump;
 
-use super::{Form, Span, Text};
+use super::{Span, Text};
 use crate::short;
 use crate::value::Cell;
 
@@ -13,7 +13,7 @@ pub struct Cutter<'a> {
     width: usize,
     /// Each record's first bound. An odd record has another's. Empty if all are odd.
     firsts: &'a [u32],
-    /// The records that are too short or not [`Form::Plain`]. What is cut for them means nothing.
+    /// The records that are too short or not plain. What is cut for them means nothing.
     pub odd: Vec<usize>,
 }
 
@@ -21,14 +21,13 @@ impl<'a> Text<'a> {
     /// `spans` are of this text, and most have `width` cells or more.
     #[inline]
     pub fn cutter(self, spans: &[Span], width: usize, scratch: &'a Bump) -> Cutter<'a> {
-        let is_usual = |span: &Span| (span.form == Form::Plain) & (span.cells as usize >= width);
-        let Some(stand_in) = spans.iter().find(|span| is_usual(span)) else {
+        let Some(stand_in) = spans.iter().find(|span| span.is_plain_for(width)) else {
             return Cutter { text: self, width, firsts: &[], odd: (0..spans.len()).collect() };
         };
         let (mut odd, mut at) = (Vec::new(), 0);
         let firsts = short::collect_in(scratch, spans, |span| {
             at += 1;
-            if is_usual(span) {
+            if span.is_plain_for(width) {
                 return span.first_bound;
             }
             odd.push(at - 1);

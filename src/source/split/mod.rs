@@ -40,6 +40,14 @@ pub struct Span {
     pub form: Form,
 }
 
+impl Span {
+    /// Whether its first `width` cells are there, and can be cut straight from the text.
+    #[inline(always)]
+    pub fn is_plain_for(&self, width: usize) -> bool {
+        (self.form == Form::Plain) & (self.cells as usize >= width)
+    }
+}
+
 /// Text that cannot be split. It ends the split.
 #[derive(Debug)]
 pub struct Fault {
