@@ -9,7 +9,8 @@ use bumpalo::Bump;
 use criterion::{Criterion, criterion_group, criterion_main};
 use tieout::rules::transaction::{AmountColumns, Faults, Grid, TransactionReader, TransactionSettings};
 use tieout::value::{
-    AmountFormat, BATCH_ROWS, Cell, Columns, Date, DateFormat, DatePattern, Decimal, NameMatch, PlainNumber, Zone,
+    AmountFormat, BATCH_ROWS, Cell, Cells, Columns, Date, DateFormat, DatePattern, Decimal, NameMatch, PlainNumber,
+    Zone,
 };
 
 const ROW_COUNT: usize = 1 << 16;
@@ -91,14 +92,13 @@ fn rows(criterion: &mut Criterion) {
         };
         let rows: Vec<_> = samples().enumerate().map(row).collect();
         let by_column = |rows: &[[Cell; 5]]| {
-            [0, 1, 2, 3, 4]
-                .map(|column| rows.iter().map(|row| Cell::text(text.alloc_str(row[column].text))).collect::<Vec<_>>())
+            [0, 1, 2, 3, 4].map(|column| Cells::copied(&Vec::from_iter(rows.iter().map(|row| row[column])), &text))
         };
         let batches: Vec<_> = rows.chunks_exact(BATCH_ROWS).map(by_column).collect();
         each(criterion, &format!("{BATCH_ROWS}_rows/{name}"), &batches, |columns| {
-            let (columns, mut faults) = (columns.each_ref().map(Vec::as_slice), Faults::default());
+            let mut faults = Faults::default();
             scratch.reset();
-            black_box(reader.read(Grid { columns: &columns, rows: BATCH_ROWS }, &mut faults, &scratch));
+            black_box(reader.read(Grid { columns, rows: BATCH_ROWS }, &mut faults, &scratch));
             assert!(faults.is_empty());
         });
     }

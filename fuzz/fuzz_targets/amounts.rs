@@ -9,7 +9,7 @@ use bumpalo::Bump;
 use libfuzzer_sys::fuzz_target;
 use num_bigint::{BigInt, BigUint};
 use regex::Regex;
-use tieout::value::fuzzing::amount_in_general;
+use tieout::value::fuzzing::{amount_column, amount_in_general};
 use tieout::value::{AmountError, AmountFormat, BATCH_ROWS, Cell, CellKind, Currency, Multiplier, Rounded, Sign};
 
 const MULTIPLIERS: [i64; 8] = [100, 1, 1000, 3, 100_000_000, 999_999_999_999, i64::MAX, -7];
@@ -75,7 +75,7 @@ fn check_column(format: &AmountFormat, text: &str, first_multiplier: i64) {
     let cells = pieces.flat_map(|text| [CellKind::Text, CellKind::Number].map(|kind| Cell { text, kind }));
     let cells = Vec::from_iter(cells.take(BATCH_ROWS));
     let multiplier = |at: usize| if at < 2 { first_multiplier } else { 10_i64.pow(((at + text.len()) % 9) as u32) };
-    let minors = format.read_column(&cells, &std::array::from_fn(|at| Multiplier::new(multiplier(at))));
+    let minors = amount_column(format, &cells, &std::array::from_fn(|at| Multiplier::new(multiplier(at))));
     for (at, (cell, minor)) in cells.into_iter().zip(minors).enumerate() {
         if minor != AmountFormat::DECLINED {
             let general = amount_in_general(format, cell).map(|it| (it.to_minor(multiplier(at)), it.currency()));

@@ -92,8 +92,8 @@ fn rows_of(batch: &Batch, width: usize) -> Vec<Row> {
     let columns = batch.columns(&Vec::from_iter(0..width), width, &scratch);
     let row = |at: usize| {
         let record = batch.record(at);
-        (0..width).for_each(|column| assert_eq!(columns[column][at], record.cell(column, &scratch)));
-        let cells = columns.iter().map(|column| column[at]).filter(|cell| cell.kind != CellKind::Null);
+        (0..width).for_each(|column| assert_eq!(columns[column].get(at), record.cell(column, &scratch)));
+        let cells = columns.iter().map(|column| column.get(at)).filter(|cell| cell.kind != CellKind::Null);
         let cells = cells.map(|cell| cell.text.to_owned()).collect();
         Row { number: record.row, line: record.line, text: record.text.to_owned(), cells }
     };

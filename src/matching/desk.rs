@@ -4,7 +4,7 @@ use bumpalo::Bump;
 
 use super::book::Books;
 use super::intake::Intake;
-use super::item::{Currencies, CurrencyIds, Item, NO_CURRENCY, too_many_currencies};
+use super::item::{Currencies, CurrencyIds, Items, NO_CURRENCY, too_many_currencies};
 use super::kind::{Bucket, Kind};
 use super::outcomes::Outcomes;
 use super::plan::ResultMode;
@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::index::Side;
 use crate::report::rejects;
 use crate::rules::financial::{Check, CheckStatus};
-use crate::rules::transaction::Transaction;
+use crate::rules::transaction::Transactions;
 use crate::source::{Batch, Record, Role};
 use crate::spill::Spool;
 
@@ -57,69 +57,68 @@ impl<'b, 'w> Desk<'b, 'w> {
         batch: &Batch<'a>,
         purpose: Purpose,
         scratch: &'a Bump,
-    ) -> Result<(&'a [Transaction<'a>], &'a [Item])> {
+    ) -> Result<(Transactions<'a>, Items<'a>)> {
         if batch.role != Role::Data {
             batch.for_each(|record| if is_first { self.read_footer(source, batch, record) } else { Ok(()) })?;
-            return Ok((&[], &[]));
+            return Ok((Transactions::default(), Items::default()));
         }
         let Inlet { first_reader, later_reader, .. } = &mut self.inlets[source];
         let mut readings = if is_first { first_reader } else { later_reader }.read(batch, purpose, scratch);
-        let items = self.currencies.make_items(readings.transactions, batch.ids, scratch);
-        let mut kept = items.len();
-        if kept < batch.ids.len() || !readings.are_all_kept() {
-            kept = self.weed((source, is_first), batch, &mut readings, items)?;
+        let (mut transactions, mut items) =
+            (readings.transactions, self.currencies.make_items(&readings.transactions, batch.ids, scratch));
+        if items.ids.len() < batch.ids.len() || !readings.are_all_kept() {
+            let [kept, removed] = self.weed((source, is_first), batch, &mut readings, items.ids.len())?;
+            let select = |rows: &[usize]| (transactions.select(rows, scratch), items.select(rows, scratch));
+            let (removed, removed_items) = select(&removed);
+            self.count(source, &Transactions { financials: &[], ..removed }, removed_items)?;
+            self.outcomes.count_all(Bucket::Filtered, side_of(source), removed_items);
+            (transactions, items) = select(&kept);
         }
-        let (transactions, items) = (&readings.transactions[..kept], &items[..kept]);
         if is_first {
-            self.count(source, transactions, items)?;
+            self.count(source, &transactions, items)?;
         }
         Ok((transactions, items))
     }
 
     /// Counts rows that are read for the first time, and reports their financial checks.
-    fn count(&mut self, source: usize, transactions: &[Transaction], items: &[Item]) -> Result<()> {
+    fn count(&mut self, source: usize, transactions: &Transactions, items: Items) -> Result<()> {
         let Inlet { first_reader, intake, .. } = &mut self.inlets[source];
         self.outcomes.count_all(Bucket::Read, side_of(source), items);
-        intake.add(first_reader.book, transactions, items);
-        if first_reader.book.plan.transaction.financials.is_some() {
-            for (transaction, item) in transactions.iter().zip(items) {
-                let mut checks = transaction.checks.iter().enumerate();
-                checks.try_for_each(|(position, check)| self.outcomes.check(kind_of(check), item.id, position))?;
-            }
+        intake.add(first_reader.book, &transactions.money, items);
+        for ((_, checks), &id) in transactions.financials.iter().zip(items.ids) {
+            let mut checks = checks.iter().enumerate();
+            checks.try_for_each(|(position, check)| self.outcomes.check(kind_of(check), id, position))?;
         }
         Ok(())
     }
 
-    /// Deals with the rows that do not read or that a rule removed. It moves the others up, and returns their number.
+    /// Deals with the rows that do not read. Returns those that are kept, and those to count as removed by a rule.
     fn weed(
         &mut self,
         (source, is_first): (usize, bool),
         batch: &Batch,
         readings: &mut Readings,
-        items: &mut [Item],
-    ) -> Result<usize> {
-        let (book, mut kept) = (self.inlets[source].first_reader.book, 0);
+        items_made: usize,
+    ) -> Result<[Vec<usize>; 2]> {
+        let book = self.inlets[source].first_reader.book;
         // An error that names a line already is about another row than this one.
         let may_reject =
             |error: &Error| book.plan.rejects_bad_rows && error.kind() == ErrorKind::BadRow && error.line().is_none();
+        let [mut kept, mut removed] = [(); 2].map(|()| Vec::with_capacity(batch.ids.len()));
         for at in 0..batch.ids.len() {
-            let (transaction, is_removed) = (readings.transactions[at], readings.is_removed(at));
+            let is_removed = readings.is_removed(at);
             match readings.faults.take(at) {
                 Some(error) if !is_removed && !may_reject(&error) => return Err(batch.locate(at, error)),
-                _ if at == items.len() => return Err(batch.locate(at, too_many_currencies(transaction.currency))),
-                None if !is_removed => {
-                    (readings.transactions[kept], items[kept]) = (transaction, items[at]);
-                    kept += 1;
+                _ if at == items_made => {
+                    return Err(batch.locate(at, too_many_currencies(readings.transactions.money.currency(at))));
                 }
+                None if !is_removed => kept.push(at),
                 _ if !is_first => {}
                 Some(error) => self.set_aside(source, &batch.record(at), Some(error).filter(|_| !is_removed))?,
-                None => {
-                    self.count(source, &[Transaction { checks: &[], ..transaction }], &items[at..=at])?;
-                    self.outcomes.count_all(Bucket::Filtered, side_of(source), &items[at..=at]);
-                }
+                None => removed.push(at),
             }
         }
-        Ok(kept)
+        Ok([kept, removed])
     }
 
     /// Counts a row that does not read: as rejected for `error`, or without one, as removed by a rule.

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::book::Book;
-use super::item::{CurrencyId, Item, NO_CURRENCY, currencies_agree};
+use super::item::{CurrencyId, Items, NO_CURRENCY, currencies_agree};
 use super::reader::RowReader;
 use crate::error::{Error, Result, quoted};
 use crate::rules::DataQuality;
-use crate::rules::transaction::{AmountColumns, DebitTally, Transaction};
+use crate::rules::transaction::{AmountColumns, DebitTally, MoneyColumns};
 use crate::source::Record;
 use crate::value::{CellKind, Currency};
 
@@ -39,16 +39,16 @@ impl Intake {
         Intake { controls: vec![Control::default(); files], ..Intake::default() }
     }
 
-    pub fn add(&mut self, book: &Book, transactions: &[Transaction], items: &[Item]) {
-        self.rounded_rows += transactions.iter().filter(|transaction| transaction.was_rounded).count() as u64;
+    pub fn add(&mut self, book: &Book, money: &MoneyColumns, items: Items) {
+        self.rounded_rows += u64::from(money.were_rounded.iter().map(|&was| u8::from(was)).sum::<u8>());
         if matches!(book.plan.transaction.amount, AmountColumns::DebitCredit { .. }) {
-            transactions.iter().for_each(|transaction| self.debits.add(transaction.debit_sign));
+            money.debit_signs.iter().for_each(|&sign| self.debits.add(sign));
         }
         if !self.controls.is_empty() {
-            for (transaction, item) in transactions.iter().zip(items) {
+            for (&was_rounded, item) in money.were_rounded.iter().zip(items.iter()) {
                 let control = &mut self.controls[book.source.file_of(item.id)];
                 control.sum += i128::from(item.amount);
-                control.inexact_rows += u64::from(transaction.was_rounded);
+                control.inexact_rows += u64::from(was_rounded);
                 control.note_currency(item.currency);
             }
         }

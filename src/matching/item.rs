@@ -6,8 +6,10 @@ use bumpalo::Bump;
 use bytemuck::{Pod, Zeroable};
 
 use crate::error::{Error, quoted};
-use crate::rules::transaction::Transaction;
+use crate::rules::transaction::Transactions;
+use crate::short;
 use crate::source::RowId;
+use crate::value::Date;
 
 const CURRENCY_BITS: u32 = 10;
 const CURRENCIES_MAX: usize = (1 << CURRENCY_BITS) - 1;
@@ -63,6 +65,46 @@ impl Item {
     }
 }
 
+/// The items of a batch, with a list for each field.
+#[derive(Clone, Copy, Default)]
+pub struct Items<'a> {
+    pub ids: &'a [RowId],
+    pub amounts: &'a [i64],
+    pub currencies: &'a [CurrencyId],
+    dates: &'a [Date],
+}
+
+impl<'a> Items<'a> {
+    #[inline(always)]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Item> + use<'a> {
+        let (ids, len) = (self.ids, self.ids.len());
+        let (amounts, currencies, dates) = (&self.amounts[..len], &self.currencies[..len], &self.dates[..len]);
+        (0..len).map(move |at| Item {
+            id: ids[at],
+            amount: amounts[at],
+            day: dates[at].day,
+            currency: currencies[at],
+            mark: 0,
+        })
+    }
+
+    /// The items at `positions`.
+    pub fn select(&self, positions: &[usize], scratch: &'a Bump) -> Items<'a> {
+        Items {
+            ids: short::select_in(scratch, self.ids, positions),
+            amounts: short::select_in(scratch, self.amounts, positions),
+            currencies: short::select_in(scratch, self.currencies, positions),
+            dates: short::select_in(scratch, self.dates, positions),
+        }
+    }
+}
+
+/// Whether all are equal. It does not stop early, so that it runs in vector lanes.
+#[inline(always)]
+pub fn are_alike<T: PartialEq>(values: &[T]) -> bool {
+    values.first().is_none_or(|first| values.iter().fold(true, |are, value| are & (value == first)))
+}
+
 #[inline(always)]
 pub fn currencies_agree(one: CurrencyId, other: CurrencyId) -> bool {
     one == other || one == NO_CURRENCY || other == NO_CURRENCY
@@ -86,38 +128,45 @@ impl Currencies {
 /// One worker's copy of the ids.
 pub struct CurrencyIds<'c> {
     shared: &'c Currencies,
-    /// Codes of three bytes that came lately, by a hash of them.
-    recent: [(u32, CurrencyId); 256],
     known: hashbrown::HashMap<String, CurrencyId>,
 }
 
 impl<'c> CurrencyIds<'c> {
     pub fn new(shared: &'c Currencies) -> CurrencyIds<'c> {
-        CurrencyIds { shared, recent: [(u32::MAX, NO_CURRENCY); 256], known: hashbrown::HashMap::new() }
+        CurrencyIds { shared, known: hashbrown::HashMap::new() }
     }
 
     /// The item of each transaction, up to one whose currency is past the limits.
     #[inline(never)]
-    pub fn make_items<'a>(&mut self, transactions: &[Transaction], ids: &[RowId], scratch: &'a Bump) -> &'a mut [Item] {
-        let items = scratch.alloc_slice_fill_copy(ids.len(), Item::zeroed());
-        for (at, ((item, row), &id)) in items.iter_mut().zip(transactions).zip(ids).enumerate() {
-            let Some(currency) = self.of(row.currency) else { return &mut items[..at] };
-            *item = Item { id, amount: row.amount, day: row.date.day, currency, mark: 0 };
+    pub fn make_items<'a>(
+        &mut self,
+        transactions: &Transactions<'a>,
+        ids: &'a [RowId],
+        scratch: &'a Bump,
+    ) -> Items<'a> {
+        const UNSEEN: CurrencyId = CurrencyId::MAX;
+        let (money, mut by_position, mut count) = (&transactions.money, [UNSEEN; 256], 0);
+        let currencies = scratch.alloc_slice_fill_copy(ids.len(), NO_CURRENCY);
+        // Mostly all rows are one run.
+        let run = if are_alike(money.currencies) { ids.len().max(1) } else { 1 };
+        for (currencies, positions) in currencies.chunks_exact_mut(run).zip(money.currencies.chunks_exact(run)) {
+            let known = &mut by_position[usize::from(positions[0])];
+            if *known == UNSEEN {
+                let Some(currency) = self.look_up(money.currency(count)) else { break };
+                *known = currency;
+            }
+            match currencies {
+                [only] => *only = *known,
+                all => all.fill(*known),
+            }
+            count += run;
         }
-        items
-    }
-
-    #[inline(always)]
-    fn of(&mut self, name: &str) -> Option<CurrencyId> {
-        let &[first, second, third] = name.as_bytes() else {
-            return if name.is_empty() { Some(NO_CURRENCY) } else { self.look_up(name) };
-        };
-        let code = u32::from(u16::from_le_bytes([first, second])) | u32::from(third) << 16;
-        let slot = (code.wrapping_mul(0x9e37_79b1) >> 24) as usize;
-        if self.recent[slot].0 != code {
-            self.recent[slot] = (code, self.look_up(name)?);
+        Items {
+            ids: &ids[..count],
+            amounts: &money.amounts[..count],
+            dates: &transactions.dates[..count],
+            currencies: &currencies[..count],
         }
-        Some(self.recent[slot].1)
     }
 
     #[inline(never)]

@@ -1,6 +1,6 @@
 //! Where one worker's decisions go: into the totals, into the log if the result lists them, or on to the next stage.
 
-use super::item::{CurrencyId, Item};
+use super::item::{CurrencyId, Item, Items, are_alike};
 use super::kind::{Bucket, Kind, Member, Reason};
 use super::plan::ResultMode;
 use super::tally::{Sum, Tally};
@@ -91,17 +91,13 @@ impl<'w> Outcomes<'w> {
         self.tally().of(currency).sums[side as usize][bucket as usize] += sum;
     }
 
-    pub fn count_all(&mut self, bucket: Bucket, side: Side, items: &[Item]) {
-        let Some(first) = items.first() else { return };
-        let (mut sum, mut others) = (Sum::default(), 0);
-        for item in items {
-            sum += Sum::of(item.amount);
-            others |= item.currency ^ first.currency;
+    pub fn count_all(&mut self, bucket: Bucket, side: Side, items: Items) {
+        match items.currencies {
+            [first, ..] if are_alike(items.currencies) => {
+                self.count(bucket, side, *first, Sum::of_batch(items.amounts))
+            }
+            _ => items.iter().for_each(|item| self.count(bucket, side, item.currency, Sum::of(item.amount))),
         }
-        if others == 0 {
-            return self.count(bucket, side, first.currency, sum);
-        }
-        items.iter().for_each(|item| self.count(bucket, side, item.currency, Sum::of(item.amount)));
     }
 
     /// Counts `Match`es whose two rows have the same amount, in this currency.

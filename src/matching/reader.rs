@@ -4,10 +4,10 @@ use bumpalo::Bump;
 
 use super::book::Book;
 use crate::error::{Error, Result};
-use crate::rules::transaction::{Faults, Grid, Transaction, TransactionReader};
+use crate::rules::transaction::{Faults, Grid, TransactionReader, Transactions};
 use crate::rules::{Fate, Rules};
 use crate::source::{Batch, Record};
-use crate::value::{Cell, CellKind, Currency};
+use crate::value::{Cell, CellKind, Cells, Currency};
 
 pub(crate) struct RowReader<'b> {
     pub book: &'b Book,
@@ -30,8 +30,8 @@ pub(crate) enum Purpose {
 
 /// What a batch of records means.
 pub(crate) struct Readings<'a> {
-    pub transactions: &'a mut [Transaction<'a>],
-    /// The rows that did not read. Their transactions are blank.
+    pub transactions: Transactions<'a>,
+    /// The rows that did not read. Their transactions mean nothing.
     pub faults: Faults,
     /// One for each row, or none at all if there are no rules and raw cells are not shown.
     pub remarks: &'a [Remarks<'a>],
@@ -74,10 +74,10 @@ impl<'b> RowReader<'b> {
             rules => Ruler::new(book, rules.as_mut(), purpose, scratch).apply(batch, wanted, &mut faults),
         };
         if rows == 0 {
-            return Readings { transactions: &mut [], faults, remarks };
+            return Readings { transactions: Transactions::default(), faults, remarks };
         }
         let (grid, earlier_faults) = (Grid { columns, rows }, faults.iter_mut().count());
-        let transactions = match purpose {
+        let mut transactions = match purpose {
             Purpose::FindingOverlap => self.transactions.read_whole(grid, &mut faults, scratch),
             _ => self.transactions.read(grid, &mut faults, scratch),
         };
@@ -86,7 +86,12 @@ impl<'b> RowReader<'b> {
                 *error = batch.record(*row).advise_footer(error.clone());
             }
         }
-        faults.iter_mut().for_each(|(row, _)| transactions[*row] = Transaction::default());
+        if !faults.is_empty() {
+            // Whatever stands in the currency column of such a row must not count against the limit of currencies.
+            let currencies = scratch.alloc_slice_copy(transactions.money.currencies);
+            faults.iter_mut().for_each(|(row, _)| currencies[*row] = 0);
+            transactions.money.currencies = currencies;
+        }
         Readings { transactions, faults, remarks }
     }
 
@@ -149,26 +154,34 @@ impl<'r, 'a> Ruler<'r, 'a> {
         batch: &Batch<'a>,
         wanted: &[usize],
         faults: &mut Faults,
-    ) -> (&'a [&'a [Cell<'a>]], &'a [Remarks<'a>]) {
+    ) -> (&'a mut [Cells<'a>], &'a [Remarks<'a>]) {
         let (book, scratch, rows) = (self.book, self.scratch, batch.ids.len());
         let file_width = book.source.columns().names().len();
         let reads = match self.purpose {
             Purpose::ShowingRaw => scratch.alloc_slice_fill_iter(0..file_width),
             _ => &book.reads[..],
         };
-        let as_read = batch.columns(reads, file_width, scratch);
+        let columns = batch.columns(reads, book.width, scratch);
         let found = scratch.alloc_slice_fill_copy(wanted.len() * rows, Cell::NULL);
         let remarks = scratch.alloc_slice_fill_default(rows);
         for (row, remarks) in remarks.iter_mut().enumerate() {
             if !faults.has(row) {
-                reads.iter().for_each(|&column| self.cells[column] = as_read[column][row]);
+                reads.iter().for_each(|&column| self.cells[column] = columns[column].get(row));
                 self.cells[file_width..].fill(Cell::NULL);
                 self.apply_to_row(batch.place(row).row, remarks).unwrap_or_else(|error| faults.add(row, error));
                 wanted.iter().enumerate().for_each(|(at, &column)| found[at * rows + row] = self.cells[column]);
             }
         }
-        let columns = scratch.alloc_slice_fill_copy::<&[Cell]>(book.width, &[]);
-        found.chunks_exact(rows.max(1)).zip(wanted).for_each(|(cells, &column)| columns[column] = cells);
+        for (cells, &column) in found.chunks_exact(rows.max(1)).zip(wanted) {
+            let as_read = columns[column];
+            let is_as_read = |(row, cell): (usize, &Cell)| {
+                let before = as_read.get(row);
+                std::ptr::eq(cell.text, before.text) && cell.kind == before.kind
+            };
+            if as_read.is_empty() || !cells.iter().enumerate().all(is_as_read) {
+                columns[column] = Cells::copied(cells, scratch);
+            }
+        }
         (columns, remarks)
     }
 

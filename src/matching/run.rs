@@ -204,8 +204,8 @@ impl<'w> Run<'_, 'w> {
                 rows.read(stage, &book.source, self.workspace, &mut workers, |((desk, state), scratch), batch| {
                     scratch.reset();
                     let (rows, items) = desk.read((source, is_first), batch, purpose, scratch)?;
-                    for (row, item) in rows.iter().zip(items) {
-                        each(state, &mut desk.outcomes, side, *item, row)?;
+                    for (at, item) in items.iter().enumerate() {
+                        each(state, &mut desk.outcomes, side, item, &rows.get(at))?;
                     }
                     Ok(())
                 })?;

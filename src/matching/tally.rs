@@ -4,6 +4,8 @@ use std::ops::{AddAssign, Neg};
 
 use super::item::CurrencyId;
 use super::kind::{Bucket, Kind};
+use crate::simd;
+use crate::value::BATCH_ROWS;
 
 /// Rows and their money. One worker may take back what another counted, so its own figures can be negative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,6 +19,24 @@ impl Sum {
     #[inline(always)]
     pub fn of(amount: i64) -> Sum {
         Sum { rows: 1, amount: amount.into(), absolute: amount.unsigned_abs().into() }
+    }
+
+    /// Of a batch. The halves of the amounts are added apart, so that they fit vector lanes.
+    pub fn of_batch(amounts: &[i64]) -> Sum {
+        assert!(amounts.len() <= BATCH_ROWS);
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                let (mut amount, mut absolute) = ((0_i64, 0_i64), (0_i64, 0_i64));
+                for &signed in amounts {
+                    let size = signed.unsigned_abs();
+                    amount = (amount.0 + (signed >> 32), amount.1 + (signed & 0xffff_ffff));
+                    absolute = (absolute.0 + (size >> 32) as i64, absolute.1 + (size & 0xffff_ffff) as i64);
+                }
+                let joined = |(high, low): (i64, i64)| (i128::from(high) << 32) + i128::from(low);
+                Sum { rows: amounts.len() as i64, amount: joined(amount), absolute: joined(absolute) }
+            },
+        )
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::escape::{push_csv_cell, push_integer};
+use super::escape::{push_csv_cell, push_csv_cell_with, push_integer};
 use super::flat::{Alternative, push_id, push_ids};
 use super::format::send;
 use super::json_text::push_score;
@@ -10,7 +10,8 @@ use super::{Event, Events, Heading, Row, RowName};
 use crate::error::Result;
 use crate::matching::kind::Kind;
 use crate::matching::summary::{Money, Summary};
-use crate::short::Append;
+use crate::short::{Append, Pen};
+use crate::simd::{self, VectorTask, Vectors};
 
 const HEADER: &str = "type,left_id,left_date,left_amount_minor,left_ref,left_name,left_currency,\
     right_id,right_date,right_amount_minor,right_ref,right_name,right_currency,\
@@ -24,8 +25,9 @@ const HEADER: &str = "type,left_id,left_date,left_amount_minor,left_ref,left_nam
 pub(super) fn write(heading: &Heading, events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> {
     send(out, HEADER.as_bytes())?;
     let ids = Ids::new(heading.sources.iter().map(String::as_str));
-    events
-        .render_lines(|event, alternative, out| push_event(out, event, alternative, ids), |block| send(out, block))?;
+    let encode =
+        |event: &Event, alternative, out: &mut Vec<u8>| simd::run_fastest(Line { event, alternative, ids, out });
+    events.render_lines(encode, |block| send(out, block))?;
     send(out, &summary_lines(&heading.summary))
 }
 
@@ -46,11 +48,16 @@ impl Ids {
     }
 
     #[inline(always)]
-    fn push_one(self, out: &mut Vec<u8>, name: RowName<'_>) {
+    fn push_one(self, out: &mut impl Append, name: RowName<'_>) {
         if !self.are_plain {
-            return self.push(out, &[name]);
+            return out.with_vec(|out| self.push(out, &[name]));
         }
-        push_id(out, name, |out, source| out.append_short(source.as_bytes()));
+        push_id(
+            out,
+            name,
+            #[inline(always)]
+            |out, source| out.append_short(source.as_bytes()),
+        );
     }
 
     #[inline(never)]
@@ -71,8 +78,8 @@ fn escape_from(out: &mut Vec<u8>, start: usize) {
 
 /// Starts as many cells, all but the last of which stay empty.
 #[inline(always)]
-fn skip<const CELLS: usize>(out: &mut Vec<u8>) {
-    out.extend_from_slice(&[b','; CELLS]);
+fn skip<const CELLS: usize>(out: &mut impl Append) {
+    out.append_array([b','; CELLS]);
 }
 
 #[inline(always)]
@@ -82,34 +89,75 @@ pub(super) fn text_cell(out: &mut Vec<u8>, text: &str) {
 }
 
 #[inline(always)]
-fn number_cell(out: &mut Vec<u8>, number: Option<impl Into<i128>>) {
-    out.push(b',');
+fn number_cell(out: &mut impl Append, number: Option<impl Into<i128>>) {
+    skip::<1>(out);
     if let Some(number) = number {
         push_integer(out, number);
     }
 }
 
-#[inline]
-fn push_event(out: &mut Vec<u8>, event: &Event<'_>, alternative: Alternative, ids: Ids) {
-    out.append_short(event.kind.name().as_bytes());
-    for half in event.halves() {
-        match half {
-            Some(row) => push_row(out, row, ids),
-            None => skip::<6>(out),
+/// One event on its way into `out`.
+struct Line<'a> {
+    event: &'a Event<'a>,
+    alternative: Alternative,
+    ids: Ids,
+    out: &'a mut Vec<u8>,
+}
+
+impl VectorTask for Line<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run(self, vectors: impl Vectors) {
+        let Line { event, alternative, ids, out } = self;
+        let out = &mut Pen::new(out);
+        out.append_short(event.kind.name().as_bytes());
+        for half in event.halves() {
+            match half {
+                Some(row) => push_row(vectors, out, row, ids),
+                None => skip::<6>(out),
+            }
+        }
+        number_cell(out, event.shown_diff_minor());
+        number_cell(out, event.shown_days_diff());
+        if event.member.is_some() || event.check.is_some() {
+            out.with_vec(|out| push_group_and_check(out, event, alternative));
+            skip::<1>(out);
+        } else {
+            skip::<26>(out);
+        }
+        out.append_short(event.pass.unwrap_or("").as_bytes());
+        if event.score.is_none() && event.near.is_none() && event.candidates.is_empty() && event.reason.is_none() {
+            out.append_array(*b",,,,\n");
+        } else {
+            out.with_vec(|out| push_remarks(out, event, ids));
         }
     }
-    number_cell(out, event.shown_diff_minor());
-    number_cell(out, event.shown_days_diff());
-    if event.member.is_some() || event.check.is_some() {
-        push_group_and_check(out, event, alternative);
-    } else {
-        skip::<25>(out);
-    }
-    out.push(b',');
-    out.append_short(event.pass.unwrap_or("").as_bytes());
-    if event.score.is_none() && event.near.is_none() && event.candidates.is_empty() && event.reason.is_none() {
-        return out.extend_from_slice(b",,,,\n");
-    }
+}
+
+#[inline(always)]
+fn push_row(vectors: impl Vectors, out: &mut Pen, row: &Row<'_>, ids: Ids) {
+    skip::<1>(out);
+    push_id_date_amount(out, row, ids);
+    skip::<1>(out);
+    push_csv_cell_with(vectors, out, row.transaction.reference);
+    skip::<1>(out);
+    push_csv_cell_with(vectors, out, row.transaction.name);
+    skip::<1>(out);
+    push_csv_cell_with(vectors, out, row.transaction.currency);
+}
+
+#[inline(always)]
+pub(super) fn push_id_date_amount(out: &mut impl Append, row: &Row<'_>, ids: Ids) {
+    ids.push_one(out, row.name);
+    skip::<1>(out);
+    row.transaction.date.append_rfc3339_seconds(out);
+    number_cell(out, Some(row.transaction.amount));
+}
+
+/// The cells from `score` on, and the line end.
+#[inline(never)]
+fn push_remarks(out: &mut Vec<u8>, event: &Event<'_>, ids: Ids) {
     out.push(b',');
     if let Some(score) = event.score {
         push_score(out, score);
@@ -122,24 +170,8 @@ fn push_event(out: &mut Vec<u8>, event: &Event<'_>, alternative: Alternative, id
     out.push(b'\n');
 }
 
-#[inline]
-fn push_row(out: &mut Vec<u8>, row: &Row<'_>, ids: Ids) {
-    out.push(b',');
-    push_id_date_amount(out, row, ids);
-    text_cell(out, row.transaction.reference);
-    text_cell(out, row.transaction.name);
-    text_cell(out, row.transaction.currency);
-}
-
-#[inline(always)]
-pub(super) fn push_id_date_amount(out: &mut Vec<u8>, row: &Row<'_>, ids: Ids) {
-    ids.push_one(out, row.name);
-    out.push(b',');
-    row.transaction.date.write_rfc3339_seconds(out);
-    number_cell(out, Some(row.transaction.amount));
-}
-
 /// The cells from `source` to `group_id`.
+#[inline(never)]
 fn push_group_and_check(out: &mut Vec<u8>, event: &Event<'_>, alternative: Alternative) {
     let is_duplicate = event.kind == Kind::Duplicate;
     let names_source = is_duplicate || event.kind == Kind::Offset || event.check.is_some();

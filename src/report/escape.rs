@@ -5,45 +5,32 @@
 use std::ops::RangeInclusive;
 
 use crate::short::Append;
-use crate::simd;
+use crate::simd::{self, Portable, Vectors};
 
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
 const PRINTABLE: RangeInclusive<u8> = b' '..=b'~';
 
-/// Whether any byte lies outside `allowed`, or is one of `special`. Blocks overlap or repeat bytes as need be.
 #[inline(always)]
 fn any_byte<const N: usize>(text: &str, allowed: RangeInclusive<u8>, special: &[u8; N]) -> bool {
-    let bytes = text.as_bytes();
-    let any_in = |block: [u8; 16]| simd::any_in_16(block, allowed.clone(), *special);
-    if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        let inner = bytes.get(16..bytes.len() - 1).unwrap_or_default().as_chunks().0;
-        any_in(*first) | any_in(*last) || inner.iter().any(|block| any_in(*block))
-    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<8>(), bytes.last_chunk()) {
-        any_in(bytemuck::cast([*first, *last]))
-    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<4>(), bytes.last_chunk()) {
-        any_in(bytemuck::cast([*first, *last, *first, *last]))
-    } else if let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) {
-        any_in(bytemuck::cast([u32::from_ne_bytes([first, bytes[bytes.len() / 2], last, last]); 4]))
-    } else {
-        false
-    }
+    simd::any_byte(text.as_bytes(), allowed, *special)
 }
 
 /// Appends an integer in decimal.
 #[inline(always)]
-pub(crate) fn push_integer(out: &mut Vec<u8>, number: impl Into<i128>) {
+pub(crate) fn push_integer(out: &mut impl Append, number: impl Into<i128>) {
+    #[inline(never)]
+    fn push_long(out: &mut Vec<u8>, number: i128) {
+        out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    }
     let number: i128 = number.into();
-    if number.unsigned_abs() >= 100_000_000 {
-        return out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    if !(-99_999_999..=99_999_999).contains(&number) {
+        return out.with_vec(|out| push_long(out, number));
     }
     // The sign and the length vary from row to row, so neither may cost a branch.
-    let start = out.len() + usize::from(number < 0);
-    out.push(b'-');
-    out.truncate(start);
-    let digits = eight_digits(number.unsigned_abs() as u64);
+    out.append_start([b'-'], usize::from(number < 0));
+    let digits = eight_digits(u64::from((number as i32).unsigned_abs()));
     let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-    out.extend_from_slice(&((digits | (ONES * u64::from(b'0'))) >> (8 * zeros)).to_le_bytes());
-    out.truncate(start + 8 - zeros as usize);
+    out.append_start(((digits | (ONES * u64::from(b'0'))) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);
 }
 
 /// One digit in each byte, the first in the lowest. It halves all groups of digits at once, three times.
@@ -123,12 +110,23 @@ fn replace(out: &mut Vec<u8>, text: &str, is_special: impl Fn(char) -> bool, wri
 /// Appends a CSV cell, quoted only if need be. Text that a spreadsheet would run as a formula gets a `'` before it.
 #[inline(always)]
 pub(crate) fn push_csv_cell(out: &mut Vec<u8>, text: &str) {
+    push_csv_cell_with(Portable, out, text);
+}
+
+#[inline(always)]
+pub(crate) fn push_csv_cell_with(vectors: impl Vectors, out: &mut impl Append, text: &str) {
+    static STARTS_FORMULA: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < table.len() {
+            table[byte] = matches!(byte as u8, b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r');
+            byte += 1;
+        }
+        table
+    };
     let Some(first) = text.bytes().next() else { return };
-    let is_formula = matches!(first, b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r');
-    if is_formula || any_byte(text, b'\r' + 1..=u8::MAX, b",\"") {
-        escape_csv(out, text, is_formula);
-    } else {
-        out.append_short(text.as_bytes());
+    let is_formula = STARTS_FORMULA[usize::from(first)];
+    if is_formula || !vectors.append_if_plain(out, text.as_bytes(), b'\r' + 1, *b",\"") {
+        out.with_vec(|out| escape_csv(out, text, is_formula));
     }
 }
 

@@ -118,8 +118,8 @@ pub(super) fn push_ids(out: &mut Vec<u8>, names: &[RowName<'_>], push_source: im
 }
 
 #[inline(always)]
-pub(super) fn push_id(out: &mut Vec<u8>, name: RowName<'_>, push_source: impl Fn(&mut Vec<u8>, &str)) {
+pub(super) fn push_id<A: Append>(out: &mut A, name: RowName<'_>, push_source: impl Fn(&mut A, &str)) {
     push_source(out, name.source);
-    out.push(b'-');
+    out.append_array(*b"-");
     push_integer(out, name.number);
 }

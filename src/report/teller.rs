@@ -12,7 +12,7 @@ use crate::matching::plan::{GroupBy, Method};
 use crate::matching::reader::{Purpose, RowReader};
 use crate::matching::verdict::{NO_STEP, Step, Verdict};
 use crate::short;
-use crate::source::{Fetcher, Resident, RowId, Wish};
+use crate::source::{Fetcher, Resident, RowId, Whereabouts, Wish};
 use crate::spill::framing;
 use crate::value::BATCH_ROWS;
 
@@ -30,6 +30,8 @@ pub struct Teller<'e> {
     books: &'e Books<'e>,
     /// By source.
     readers: Vec<Reader<'e>>,
+    /// By source, for those that are read at random.
+    residents: Vec<Option<Whereabouts<'e>>>,
 }
 
 #[repr(align(128))]
@@ -62,18 +64,24 @@ impl<'e> Teller<'e> {
             raw_order: &raw_orders[position],
             scratch: Bump::new(),
         };
-        Teller { books, readers: books.books.iter().enumerate().map(reader).collect() }
+        let whereabouts = |(book, resident): (&'e Book, &'e Option<Resident>)| {
+            resident.as_ref().map(|resident| Whereabouts::new(&book.source, Some(resident)))
+        };
+        let readers = books.books.iter().enumerate().map(reader).collect();
+        Teller { books, readers, residents: books.books.iter().zip(residents).map(whereabouts).collect() }
     }
 
     /// Hands over each event, with a bound on the bytes of its records.
     #[inline(always)]
     pub fn tell(&mut self, kind: Kind, page: &Page, mut each: impl FnMut(&Event, usize) -> Result<()>) -> Result<()> {
-        let Teller { books, readers } = self;
+        let Teller { books, readers, residents } = self;
+        let has_residents = residents.iter().any(Option::is_some);
         let mut story = Story { events: page.items_before, ..Story::default() };
         let (mut rest, mut batch_len) = (&page.bytes[..], BATCH_ROWS);
         let mut wishes = vec![Vec::with_capacity(BATCH_ROWS); readers.len()];
         while !rest.is_empty() {
-            list_wishes(books, rest, batch_len, &mut wishes);
+            let next_batch = list_wishes(books, rest, batch_len, &mut wishes);
+            let mut ahead = framing::records(if has_residents { next_batch } else { &[] });
             let rows = readers.iter_mut().zip(&wishes).map(|(reader, wishes)| reader.read(wishes));
             let read = rows.collect::<Result<Vec<_>>>()?;
             let text_bytes = read.iter().map(|(_, bytes)| bytes).sum();
@@ -87,6 +95,10 @@ impl<'e> Teller<'e> {
                 let (row, right) = (row.map(&mut next), right.map(&mut next));
                 if matches!(row, Some(None)) || matches!(right, Some(None)) {
                     break;
+                }
+                // The next batch's rows come from memory while this one is rendered.
+                if let Some(id) = ahead.next().and_then(|(_, body)| Verdict::read(body).0.scattered_row()) {
+                    residents[books.position_of(id)].as_ref().inspect(|resident| resident.prefetch(id));
                 }
                 story.follow(books, lead, verdict);
                 if let Some(row) = row.flatten() {
@@ -112,15 +124,18 @@ fn shown_rows<'p>(lead: u64, verdict: Verdict, copy: &'p [u8]) -> [Option<Wish<'
     }
 }
 
-/// Sets `wishes`, which go by source, to the rows that the first `count` of `verdicts` show.
+/// Sets `wishes`, which go by source, to the rows that the first `count` of `verdicts` show. Returns the rest.
 #[inline(never)]
-fn list_wishes<'p>(books: &Books, verdicts: &'p [u8], count: usize, wishes: &mut [Vec<Wish<'p>>]) {
+fn list_wishes<'p>(books: &Books, mut verdicts: &'p [u8], count: usize, wishes: &mut [Vec<Wish<'p>>]) -> &'p [u8] {
     wishes.iter_mut().for_each(Vec::clear);
-    for (lead, body) in framing::records(verdicts).take(count) {
+    for _ in 0..count {
+        let Some((lead, body, rest)) = framing::take_record(verdicts) else { break };
+        verdicts = rest;
         let (verdict, _, copy) = Verdict::read(body);
         let [row, right] = shown_rows(lead, verdict, copy);
         row.into_iter().chain(right).for_each(|wish| wishes[books.position_of(wish.id)].push(wish));
     }
+    verdicts
 }
 
 impl Reader<'_> {
@@ -151,14 +166,19 @@ impl Reader<'_> {
             standardized: remarks.standardized,
             ..*bare
         });
-        let (name, source_position, mut at) = (source.name(), self.position, 0);
+        let (name, source_position) = (source.name(), self.position);
+        let transactions = &*short::collect_in(
+            scratch,
+            0..batch.ids.len(),
+            #[inline(always)]
+            |at| readings.transactions.get(at),
+        );
         let rows = short::collect_in(
             scratch,
-            readings.transactions,
+            transactions.iter().enumerate(),
             #[inline(always)]
-            |transaction| {
+            |(at, transaction)| {
                 let (place, raw) = (batch.place(at), raws.get(at).unwrap_or(bare));
-                at += 1;
                 let name = RowName { source: name, source_position, number: place.row };
                 Row { name, file: place.path, line: place.line, transaction, raw }
             },

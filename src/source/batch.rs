@@ -11,7 +11,7 @@ use super::split::{Span, Text};
 use super::stage::Origin;
 use crate::error::{Error, Result};
 use crate::short;
-use crate::value::{BATCH_ROWS, Cell};
+use crate::value::{BATCH_ROWS, Cells};
 
 /// The most cells of a batch, unless one record has more.
 const BATCH_CELLS: usize = 16 << 10;
@@ -130,23 +130,27 @@ impl<'a> Batch<'a> {
     }
 
     /// `width` columns, of which those at `wanted` have a cell for each record. The others are empty.
-    pub fn columns(&self, wanted: &[usize], width: usize, scratch: &'a Bump) -> &'a [&'a [Cell<'a>]] {
-        let (is_typed, file_width) = (self.file.input.is_typed(), self.file.header.names.len());
+    pub fn columns(&self, wanted: &[usize], width: usize, scratch: &'a Bump) -> &'a mut [Cells<'a>] {
+        let (input, file_width) = (&self.file.input, self.file.header.names.len());
         let cutter = self.text.cutter(self.spans, self.file.record_width(), scratch);
-        let origins = if is_typed { cutter.column(0, scratch) } else { &mut [] };
-        let kinds = short::collect_in(scratch, origins, |origin| Origin::decode_kinds(origin.text.as_bytes()));
-        let columns = scratch.alloc_slice_fill_default::<&mut [Cell]>(width);
+        let origins = if input.is_typed() { cutter.column(0, scratch) } else { Cells::default() };
+        let kinds =
+            &*short::collect_in(scratch, 0..origins.len(), |at| Origin::decode_kinds(origins.text(at).as_bytes()));
+        let columns = scratch.alloc_slice_fill_default(width);
         for &column in wanted {
             let position = self.file.positions[column] as usize;
-            columns[column] = cutter.column(position + self.file.input.origin_cells(), scratch);
-            if position < file_width {
-                columns[column].iter_mut().zip(&*kinds).for_each(|(cell, kinds)| cell.kind = kinds.of(position));
+            let field = position + input.origin_cells();
+            let mut cells = cutter.column(field, scratch);
+            if position < file_width && !kinds.is_empty() {
+                cells = cells.with_kinds(short::collect_in(scratch, kinds, |kinds| kinds.of(position)));
             }
+            if cutter.odd_in(field).next().is_some() {
+                let mended = short::collect_in(scratch, 0..cells.len(), |at| cells.get(at));
+                cutter.odd_in(field).for_each(|at| mended[at] = self.record(at).cell(column, scratch));
+                cells = Cells::copied(mended, scratch);
+            }
+            columns[column] = cells;
         }
-        for &at in &cutter.odd {
-            let record = self.record(at);
-            wanted.iter().for_each(|&column| columns[column][at] = record.cell(column, scratch));
-        }
-        scratch.alloc_slice_fill_iter(columns.iter_mut().map(|cells| &*std::mem::take(cells)))
+        columns
     }
 }

@@ -6,15 +6,17 @@ use super::open::{File, Source};
 use super::record::Record;
 use super::resident::Resident;
 use super::row_id::RowId;
-use super::split::Split;
+use super::split::{self, Split};
 use crate::error::Result;
-use crate::short::Append;
+use crate::short::{Append, Pen};
 use crate::simd::{self, VectorTask, Vectors};
 use crate::spill::{Sorted, Workspace};
 use crate::value::BATCH_ROWS;
 
 /// A batch is full at this many bytes.
 const BATCH_BYTES: usize = 64 << 10;
+/// How many records lie between asking for one and copying it.
+const AHEAD_ROWS: usize = 24;
 
 /// A record that is to be read again.
 #[derive(Clone, Copy)]
@@ -24,13 +26,52 @@ pub struct Wish<'a> {
     pub copy: &'a [u8],
 }
 
+/// Where the records of a source that has been scanned lie in memory.
+#[derive(Clone, Copy)]
+pub struct Whereabouts<'s> {
+    source: &'s Source,
+    resident: Option<&'s Resident>,
+    /// The text of the first file, and its offset.
+    first: (&'s [u8], u64),
+    /// The length of a record on average, within bounds.
+    usual_bytes: usize,
+}
+
+impl<'s> Whereabouts<'s> {
+    pub fn new(source: &'s Source, resident: Option<&'s Resident>) -> Whereabouts<'s> {
+        let usual_bytes = (source.bytes() / source.rows().max(1)).clamp(1, 448) as usize;
+        let (found, file) = (Whereabouts { source, resident, first: (&[], 0), usual_bytes }, &source.files[0]);
+        Whereabouts { first: (found.text_of(file), file.base), ..found }
+    }
+
+    /// Asks for a record that will soon be fetched.
+    #[inline(always)]
+    pub fn prefetch(&self, id: RowId) {
+        let (mut text, mut base) = self.first;
+        if id.offset() - base >= text.len() as u64 {
+            (text, base) = (self.text_of(self.file_of(id)), self.file_of(id).base);
+        }
+        simd::prefetch_range(
+            text.as_ptr().wrapping_add((id.offset() - base) as usize),
+            self.usual_bytes.next_multiple_of(64),
+        );
+    }
+
+    #[inline(always)]
+    fn file_of(&self, id: RowId) -> &'s File {
+        &self.source.files[self.source.file_of(id)]
+    }
+
+    #[inline(always)]
+    fn text_of(&self, file: &'s File) -> &'s [u8] {
+        self.resident.map_or(file.input.mapping.bytes(), |resident| resident.text_of(file))
+    }
+}
+
 /// One worker's way back to the records of a source that has been scanned.
 pub struct Fetcher<'s> {
-    source: &'s Source,
-    /// The cache lines that a record of average length touches.
-    prefetch_lines: usize,
+    whereabouts: Whereabouts<'s>,
     rows_max: usize,
-    resident: Option<&'s Resident>,
     sweep: Sweep<'s>,
     split: Split,
     /// The records in hand, and their texts with an LF after each.
@@ -42,10 +83,9 @@ pub struct Fetcher<'s> {
 impl Source {
     /// Unless the source is `resident` it is quick only for ids that ascend, since it releases the pages behind it.
     pub fn fetcher<'s>(&'s self, resident: Option<&'s Resident>) -> Fetcher<'s> {
-        let prefetch_lines = (self.bytes() / self.rows().max(1) / 64 + 2).min(8) as usize;
-        let rows_max = self.batch_rows();
+        let (whereabouts, rows_max) = (Whereabouts::new(self, resident), self.batch_rows());
         let (sweep, split, ids, text, ends) = Default::default();
-        Fetcher { source: self, prefetch_lines, rows_max, resident, sweep, split, ids, text, ends }
+        Fetcher { whereabouts, rows_max, sweep, split, ids, text, ends }
     }
 
     /// Hands the records whose ids are the keys of `ids` to the workers.
@@ -85,51 +125,26 @@ impl<'s> Fetcher<'s> {
     /// The first few of `wishes`, as [`Fetcher::texts`] counts them.
     pub fn batch(&mut self, wishes: &[Wish]) -> Result<Batch<'_>> {
         simd::run_fastest(Gather { fetcher: self, wishes })?;
-        let file = wishes.first().map_or(&self.source.files[0], |wish| self.file_of(wish.id));
+        let source = self.whereabouts.source;
+        let file = wishes.first().map_or(&source.files[0], |wish| self.whereabouts.file_of(wish.id));
         self.split.run(&self.text, file.header.delimiter, 0, self.text.len());
         let raw = self.split.check_text(&self.text);
         if self.split.spans.len() != self.ids.len() {
-            return Err(self.source.check_unchanged().err().unwrap_or_else(|| file.input.changed()));
+            return Err(source.check_unchanged().err().unwrap_or_else(|| file.input.changed()));
         }
-        Ok(Batch::new(file, self.split.text(raw), &self.split.spans, &self.ids, Numbering::ById(self.source)))
+        Ok(Batch::new(file, self.split.text(raw), &self.split.spans, &self.ids, Numbering::ById(source)))
     }
 
     /// Gives back its buffers, and the pages that it has read last.
     pub fn rest(&mut self) {
         if !self.ids.is_empty() {
-            *self = self.source.fetcher(self.resident);
+            *self = self.whereabouts.source.fetcher(self.whereabouts.resident);
         }
     }
 
     /// One record, as a batch of its own.
     pub fn fetch(&mut self, id: RowId) -> Result<Record<'_>> {
         Ok(self.batch(&[Wish { id, copy: &[] }])?.record(0))
-    }
-
-    /// All in one go, since only then do their misses of the TLB overlap.
-    #[inline(always)]
-    fn prefetch(&self, wishes: &[Wish]) {
-        for wish in wishes.iter().filter(|wish| wish.copy.is_empty()) {
-            let file = self.file_of(wish.id);
-            let start = self.text_of(file).as_ptr().wrapping_add((wish.id.offset() - file.base) as usize);
-            simd::prefetch(start);
-            simd::prefetch(start.wrapping_add(64));
-            let mut line = 2;
-            while line < self.prefetch_lines {
-                simd::prefetch(start.wrapping_add(64 * line));
-                line += 1;
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn file_of(&self, id: RowId) -> &'s File {
-        &self.source.files[self.source.file_of(id)]
-    }
-
-    #[inline(always)]
-    fn text_of(&self, file: &'s File) -> &'s [u8] {
-        self.resident.map_or(file.input.mapping.bytes(), |resident| resident.text_of(file))
     }
 }
 
@@ -144,40 +159,53 @@ impl VectorTask for Gather<'_, '_> {
 
     #[inline(always)]
     fn run(self, vectors: impl Vectors) -> Result<()> {
-        let Gather { fetcher, wishes } = self;
-        fetcher.prefetch(&wishes[..wishes.len().min(fetcher.rows_max)]);
-        let (mut out, mut ends) = (std::mem::take(&mut fetcher.text), [0; BATCH_ROWS + 1]);
-        out.clear();
-        let mut file = wishes.first().map_or(&fetcher.source.files[0], |wish| fetcher.file_of(wish.id));
-        let (shape, delimiter, mut text, mut count) = (file.shape, file.header.delimiter, fetcher.text_of(file), 0);
-        for (wish, end) in wishes.iter().zip(&mut ends[1..=fetcher.rows_max]) {
-            if wish.id.offset().wrapping_sub(file.base) >= text.len() as u64 {
-                file = fetcher.file_of(wish.id);
-                text = fetcher.text_of(file);
+        let Gather { fetcher: Fetcher { whereabouts, rows_max, sweep, split, ids, text: copies, ends }, wishes } = self;
+        let (whereabouts, wishes) = (*whereabouts, &wishes[..wishes.len().min(*rows_max)]);
+        let prefetch = |wish: &Wish| {
+            if wish.copy.is_empty() {
+                whereabouts.prefetch(wish.id);
+            }
+        };
+        wishes.iter().take(AHEAD_ROWS).for_each(prefetch);
+        copies.clear();
+        ends.resize(wishes.len() + 1, 0);
+        let mut file = wishes.first().map_or(&whereabouts.source.files[0], |wish| whereabouts.file_of(wish.id));
+        let (shape, mut text, mut base) = (file.shape, whereabouts.text_of(file), file.base);
+        let (out, mut bytes, mut count) = (&mut Pen::new(copies), 0, 0);
+        for (wish, end) in wishes.iter().zip(&mut ends[1..]) {
+            wishes.get(count + AHEAD_ROWS).inspect(|ahead| prefetch(ahead));
+            if wish.id.offset().wrapping_sub(base) >= text.len() as u64 {
+                file = whereabouts.file_of(wish.id);
+                (text, base) = (whereabouts.text_of(file), file.base);
                 if file.shape != shape {
                     break;
                 }
             }
-            let (start, mut record) = ((wish.id.offset() - file.base) as usize, wish.copy);
-            if record.is_empty() {
-                let bytes = fetcher.split.measure(vectors, text, delimiter, start);
-                let range = start..start + bytes.ok_or_else(|| file.input.changed())?;
-                record = &text[range.clone()];
-                if fetcher.resident.is_none() {
-                    fetcher.sweep.touch(&file.input.mapping, range);
+            let (start, mut len) = ((wish.id.offset() - base) as usize, wish.copy.len());
+            if wish.copy.is_empty() {
+                let copied = match wish.id.is_irregular() {
+                    false => split::copy_regular(vectors, &text[start..], out),
+                    true => split
+                        .measure(text, file.header.delimiter, start)
+                        .inspect(|&len| out.append_short(&text[start..start + len])),
+                };
+                len = copied.ok_or_else(|| file.input.changed())?;
+                if whereabouts.resident.is_none() {
+                    sweep.touch(&file.input.mapping, start..start + len);
                 }
+            } else {
+                out.append_short(wish.copy);
             }
-            out.append_short(record);
-            out.push(b'\n');
-            (*end, count) = (out.len(), count + 1);
-            if out.len() >= BATCH_BYTES {
+            out.append_array(*b"\n");
+            (bytes, count) = (bytes + len + 1, count + 1);
+            *end = bytes;
+            if bytes >= BATCH_BYTES {
                 break;
             }
         }
-        fetcher.text = out;
-        ends[..=count].clone_into(&mut fetcher.ends);
-        fetcher.ids.clear();
-        fetcher.ids.extend(wishes[..count].iter().map(|wish| wish.id));
+        ends.truncate(count + 1);
+        ids.clear();
+        ids.extend(wishes[..count].iter().map(|wish| wish.id));
         Ok(())
     }
 }

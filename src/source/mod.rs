@@ -16,13 +16,14 @@ mod resident;
 mod row_id;
 mod scan;
 mod settings;
+mod sieve;
 mod split;
 pub mod stage;
 mod stretches;
 mod unshaped;
 
 pub use batch::Batch;
-pub use fetch::{Fetcher, Wish};
+pub use fetch::{Fetcher, Whereabouts, Wish};
 pub use header::Line;
 pub use header::Wanted;
 pub use open::{Source, SourceRequest};

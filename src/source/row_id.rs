@@ -1,13 +1,15 @@
 //! A row in 64 bits, and the sparse table that turns it back into a row number and a line.
 
-const STEP_BITS: u32 = 12;
+const STEP_BITS: u32 = 11;
+const OFFSET_SHIFT: u32 = 24;
+const IRREGULAR: u64 = 1 << (2 * STEP_BITS);
 /// The most rows or lines that a record can be from its checkpoint.
 pub(super) const STEP_MAX: u64 = (1 << STEP_BITS) - 1;
 
 /// The files of one job lie end to end within this many bytes.
-pub const OFFSET_MAX: u64 = 1 << (64 - 2 * STEP_BITS);
+pub const OFFSET_MAX: u64 = 1 << (64 - OFFSET_SHIFT);
 
-/// A record's offset among all files of the job, then its rows and lines since the last checkpoint.
+/// A record's offset among all files of the job, whether it is irregular, and its rows and lines since the last checkpoint.
 ///
 /// Ids sort in file order, source by source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]
@@ -17,18 +19,24 @@ pub struct RowId(pub u64);
 impl RowId {
     /// `rows` and `lines` count from the checkpoint.
     #[inline(always)]
-    pub(super) fn new(offset: u64, rows: u64, lines: u64) -> RowId {
-        RowId(offset << (2 * STEP_BITS) | rows << STEP_BITS | lines)
+    pub(super) fn new(offset: u64, rows: u64, lines: u64, is_irregular: bool) -> RowId {
+        RowId(offset << OFFSET_SHIFT | (IRREGULAR * u64::from(is_irregular)) | rows << STEP_BITS | lines)
     }
 
     /// The lowest id at `offset`.
     pub(super) fn at(offset: u64) -> RowId {
-        RowId::new(offset, 0, 0)
+        RowId::new(offset, 0, 0, false)
     }
 
     #[inline]
     pub(super) fn offset(self) -> u64 {
-        self.0 >> (2 * STEP_BITS)
+        self.0 >> OFFSET_SHIFT
+    }
+
+    /// Whether it takes csv-core to find the record's end.
+    #[inline]
+    pub(super) fn is_irregular(self) -> bool {
+        self.0 & IRREGULAR != 0
     }
 }
 
@@ -49,7 +57,7 @@ pub(super) struct Checkpoints {
     pub rows: u64,
 }
 
-const SPAN_BITS: u32 = 18;
+const SPAN_BITS: u32 = 16;
 
 impl Checkpoints {
     pub fn new(mut points: Vec<Checkpoint>, rows: u64) -> Checkpoints {

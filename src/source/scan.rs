@@ -12,7 +12,8 @@ use super::mapping::Sweep;
 use super::open::{File, Source};
 use super::record::{Record, Role};
 use super::row_id::{Checkpoint, Checkpoints, RowId, STEP_MAX};
-use super::split::{Fault, Form, Span, Split, Text};
+use super::sieve::Sieve;
+use super::split::{Fault, Form, Span, Split};
 use crate::error::{Error, Result};
 use crate::spill::Workspace;
 
@@ -167,6 +168,7 @@ impl<'s> Scan<'s> {
                     first.offset + u64::from(span.start),
                     rows as u64,
                     (span.lines_before - start.lines_before).into(),
+                    span.form == Form::Decoded,
                 )
             }));
         }
@@ -221,89 +223,28 @@ impl<'s> Scan<'s> {
         let footer_starts = self.source.footer_starts.as_deref();
         let mut counts = Skipped { blank_rows: u64::from(split.empty_lines), ..Skipped::default() };
         let (mut spans, mut footer_at) = (std::mem::take(&mut split.spans), None);
-        let (view, sieve) = (split.text(raw), Sieve::new(file, footer_starts));
-        let sure = sieve.count_sure(view, &spans);
-        let mut kept = sure;
-        for at in sure..spans.len() {
-            let span = spans[at];
-            if !sieve.is_surely_data(view, &span) {
-                let record = Record::new(file, view.fields(&span), "", RowId::default(), 0, 0);
-                let first = record.first_text();
-                if first.is_empty() {
-                    counts.blank_rows += 1;
-                    continue;
-                }
-                if record.repeats_header() {
-                    counts.repeated_headers += 1;
-                    continue;
-                }
-                if footer_starts.is_some_and(|start| first.starts_with(start)) {
-                    footer_at.get_or_insert(kept);
-                }
+        let (view, mut dropped) = (split.text(raw), Vec::new());
+        for at in Sieve::new(file, footer_starts).doubts(view, &spans) {
+            let record = Record::new(file, view.fields(&spans[at]), "", RowId::default(), 0, 0);
+            let first = record.first_text();
+            if first.is_empty() {
+                counts.blank_rows += 1;
+                dropped.push(at);
+            } else if record.repeats_header() {
+                counts.repeated_headers += 1;
+                dropped.push(at);
+            } else if footer_starts.is_some_and(|start| first.starts_with(start)) {
+                footer_at.get_or_insert(at - dropped.len());
             }
-            spans[kept] = span;
-            kept += 1;
         }
-        spans.truncate(kept);
+        if !dropped.is_empty() {
+            let (mut dropped, mut positions) = (dropped.into_iter().peekable(), 0..);
+            spans.retain(|_| dropped.next_if_eq(&positions.next().expect("it has no end")).is_none());
+        }
+        let kept = spans.len();
         split.spans = spans;
         counts.data_rows = footer_at.unwrap_or(kept) as u64;
         Chunk { raw, counts, footer_at }
-    }
-}
-
-/// Tells most rows from blank rows, repeated headers and footers by their first two bytes.
-struct Sieve {
-    /// For each first byte, the second byte that makes a row suspect.
-    suspects: [u8; 256],
-    /// The delimiter, unless the header's first cell is empty too.
-    empty_start: Option<u8>,
-    is_typed: bool,
-}
-
-impl Sieve {
-    /// Neither is ever part of UTF-8.
-    const NONE: u8 = 0xfe;
-    const ANY: u8 = 0xff;
-
-    fn new(file: &File, footer_starts: Option<&str>) -> Sieve {
-        let may_be_blank = |byte| !(0x21..0x80).contains(&byte) || [b'=', b'"', file.header.delimiter].contains(&byte);
-        let mut suspects = std::array::from_fn(|byte| if may_be_blank(byte as u8) { Sieve::ANY } else { Sieve::NONE });
-        for start in file.header.names.first().map(String::as_str).into_iter().chain(footer_starts) {
-            let [first, rest @ ..] = start.as_bytes() else { continue };
-            let suspect = &mut suspects[usize::from(*first)];
-            *suspect = rest.first().copied().filter(|_| *suspect == Sieve::NONE).unwrap_or(Sieve::ANY);
-        }
-        let is_named = file.header.names.first().is_some_and(|name| !matches!(name.as_str(), "" | "column0"));
-        Sieve { suspects, empty_start: is_named.then_some(file.header.delimiter), is_typed: file.input.is_typed() }
-    }
-
-    /// How many of the first records are surely data.
-    #[inline(never)]
-    fn count_sure(&self, text: Text, spans: &[Span]) -> usize {
-        let mut count = 0;
-        while count < spans.len() && self.is_surely_data(text, &spans[count]) {
-            count += 1;
-        }
-        count
-    }
-
-    #[inline(always)]
-    fn is_surely_data(&self, text: Text, span: &Span) -> bool {
-        let bytes = text.bytes_from(span, self.is_typed);
-        // After an empty first cell, the second one tells.
-        self.starts_data(bytes, span)
-            || matches!(bytes, [first, rest @ ..] if Some(*first) == self.empty_start && self.starts_data(rest, span))
-    }
-
-    #[inline(always)]
-    fn starts_data(&self, bytes: &[u8], span: &Span) -> bool {
-        let Some(&[first, second, third]) = bytes.first_chunk() else { return false };
-        let (first, second) = if first == b'"' { (second, third) } else { (first, second) };
-        let suspect = self.suspects[usize::from(first)];
-        span.form != Form::Decoded
-            && span.cells > u32::from(self.is_typed)
-            && suspect != Sieve::ANY
-            && suspect != second
     }
 }
 

@@ -19,7 +19,7 @@ use crate::rules::transaction::scientific_id;
 use crate::rules::{DataQuality, Fate, Rules};
 use crate::short;
 use crate::source::{Batch, Record, Role, RowId, Stretches};
-use crate::value::{Cell, CellKind, is_scientific};
+use crate::value::{Cell, CellKind, Cells, is_scientific};
 
 /// One step in packing a body.
 #[derive(Clone)]
@@ -34,7 +34,7 @@ enum Piece {
 struct Sheet<'b, 'a> {
     batch: &'b Batch<'a>,
     /// The loose ones are filled in.
-    columns: &'a [&'a [Cell<'a>]],
+    columns: &'a [Cells<'a>],
     stretches: Stretches<'b, 'a>,
     scratch: &'a Bump,
 }
@@ -188,7 +188,7 @@ impl<'t> SideReader<'t> {
     ) -> Result<Option<(KeyedRow<'a>, Option<Reason>)>> {
         let mut fate = Fate::Kept;
         if self.has_rules {
-            self.loose_columns.iter().for_each(|&column| cells[column] = columns[column][at]);
+            self.loose_columns.iter().for_each(|&column| cells[column] = columns[column].get(at));
             cells[self.file_width..].fill(Cell::NULL);
             fate = self.rules.apply(cells, scratch, batch.place(at).row)?;
             if fate == Fate::Skipped {
@@ -196,7 +196,7 @@ impl<'t> SideReader<'t> {
                 return Ok(None);
             }
         }
-        let cell = |column: usize| if column < cells.len() { cells[column] } else { columns[column][at] };
+        let cell = |column: usize| if column < cells.len() { cells[column] } else { columns[column].get(at) };
 
         self.key.clear();
         let (mut is_key_raw, mut scientific) = (true, None);

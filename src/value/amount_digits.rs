@@ -7,7 +7,7 @@
 use std::hint::select_unpredictable;
 
 use super::amount::{Amount, POWERS_OF_TEN};
-use super::{AmountFormat, BATCH_ROWS, Cell, CellKind};
+use super::{AmountFormat, BATCH_ROWS, Cell, CellKind, Cells};
 use crate::simd;
 
 const ONES: u64 = u64::MAX / 255;
@@ -55,7 +55,7 @@ pub(super) fn read(cell: Cell<'_>, format: &AmountFormat) -> Option<Amount> {
 }
 
 /// Minor units to the major unit, as [`AmountFormat::read_column`] takes them.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Multiplier(u64);
 
 impl Multiplier {
@@ -70,29 +70,25 @@ impl AmountFormat {
     pub const DECLINED: i64 = i64::MIN;
 
     /// The short cut for a column: each cell times its row's multiplier, if that needs no rounding.
-    pub fn read_column(&self, cells: &[Cell<'_>], multipliers: &[Multiplier; BATCH_ROWS]) -> [i64; BATCH_ROWS] {
-        const NEGATIVE: u64 = 1 << 63;
-        const NUMBER_SHIFT: u32 = 32;
-        let (format, cells) = (*self, &cells[..cells.len().min(BATCH_ROWS)]);
+    pub fn read_column(&self, cells: Cells, multipliers: &[Multiplier; BATCH_ROWS]) -> [i64; BATCH_ROWS] {
+        let format = *self;
         simd::vectorized(
             #[inline(always)]
             || {
-                let [mut heads, mut tails, mut facts] = [[0; BATCH_ROWS]; 3];
-                for (at, cell) in cells.iter().enumerate() {
-                    let (is_negative, body) = split_minus(cell.text.as_bytes());
-                    (heads[at], tails[at]) = first_and_last_bytes(body).unwrap_or_default();
-                    facts[at] =
-                        (NEGATIVE * u64::from(is_negative)) | (cell.kind as u64) << NUMBER_SHIFT | body.len() as u64;
-                }
-                let mut minors = [0; BATCH_ROWS];
-                for at in 0..cells.len() {
-                    let is_number = facts[at] >> NUMBER_SHIFT & 0xff == CellKind::Number as u64;
-                    let found = digits(heads[at], tails[at], facts[at] & 0xffff_ffff, Marks::of(&format, is_number));
+                let (firsts, seconds) = (cells.first_words(), cells.words_at(|start, _| start + 1));
+                let lasts = cells.words_at(|start, end| end.saturating_sub(8).max(start));
+                let (mut are_numbers, mut minors) = ([false; BATCH_ROWS], [0; BATCH_ROWS]);
+                cells.positions_of(CellKind::Number).for_each(|at| are_numbers[at] = true);
+                for (at, len) in cells.lengths().map(u64::from).enumerate() {
+                    let is_negative = (firsts[at] & 0xff == u64::from(b'-')) & (len > 0);
+                    let head = select_unpredictable(is_negative, seconds[at], firsts[at]);
+                    let tail = select_unpredictable(len <= 8, head, lasts[at]);
+                    let found = digits(head, tail, len - u64::from(is_negative), Marks::of(&format, are_numbers[at]));
                     // A power of ten has as many trailing zeros in binary as in decimal.
                     let (multiplier, decimals) = (multipliers[at].0, u64::from(multipliers[at].0.trailing_zeros()));
                     let fraction = found.fraction >> (decimals.wrapping_sub(found.scale).wrapping_mul(8) & 63);
                     let size = found.whole.wrapping_mul(multiplier).wrapping_add(value_of(fraction)) as i64;
-                    let minor = select_unpredictable(facts[at] & NEGATIVE != 0, size.wrapping_neg(), size);
+                    let minor = select_unpredictable(is_negative, size.wrapping_neg(), size);
                     let is_exact = found.is_valid & (multiplier != 0) & (found.scale <= decimals);
                     minors[at] = select_unpredictable(is_exact, minor, AmountFormat::DECLINED);
                 }
@@ -108,7 +104,7 @@ fn split_minus(bytes: &[u8]) -> (bool, &[u8]) {
     (is_negative, &bytes[usize::from(is_negative)..])
 }
 
-/// Takes apart `len` bytes without a sign, given by [`first_and_last_bytes`].
+/// Takes apart `len` bytes without a sign, given as by [`first_and_last_bytes`]. What follows them is ignored.
 #[inline(always)]
 fn digits(head: u64, tail: u64, len: u64, marks: Marks) -> Digits {
     let to_top = |bytes: u64, len: u64| (bytes ^ ZEROS) << (len.wrapping_neg().wrapping_mul(8) & 63);

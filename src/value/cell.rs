@@ -40,11 +40,16 @@ impl<'a> Cell<'a> {
     /// The text without white space at its ends.
     #[inline]
     pub fn trimmed(&self) -> &'a str {
-        let is_visible = |byte: &u8| (0x21..0x80).contains(byte);
-        let bytes = self.text.as_bytes();
+        let (bytes, is_visible) = (self.text.as_bytes(), |byte: &u8| Cell::is_visible(*byte));
         if bytes.first().is_none_or(is_visible) && bytes.last().is_none_or(is_visible) {
             return self.text;
         }
         self.text.trim()
+    }
+
+    /// Whether a byte is surely no part of white space.
+    #[inline(always)]
+    pub(crate) fn is_visible(byte: u8) -> bool {
+        (0x21..0x80).contains(&byte)
     }
 }

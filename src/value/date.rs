@@ -1,5 +1,9 @@
 //! A moment as a source's own calendar and clock show it, and how it is printed.
 
+use std::cell::Cell;
+
+use crate::short::Append;
+
 pub(super) const DAY_SECONDS: i64 = 86_400;
 
 /// Days from 1 March of the year -400 to 1970. Counting from a March puts leap days last and keeps all sums unsigned.
@@ -107,36 +111,62 @@ impl Date {
     /// As [`Date::write_rfc3339`], but never with a fraction.
     #[inline]
     pub fn write_rfc3339_seconds(&self, out: &mut Vec<u8>) {
+        self.append_rfc3339_seconds(out);
+    }
+
+    #[inline(always)]
+    pub(crate) fn append_rfc3339_seconds(&self, out: &mut impl Append) {
         self.write_day_and_time(out);
         self.write_offset(out);
     }
 
-    #[inline]
+    /// Books have few days, so each thread keeps the texts of those that it has met.
+    #[inline(always)]
     fn day_text(&self) -> [u8; 10] {
+        const KEPT_DAYS: usize = 1024;
+        thread_local! {
+            /// The text of no day is all zeros.
+            static KEPT: [Cell<(i32, [u8; 10])>; KEPT_DAYS] = const { [const { Cell::new((0, [0; 10])) }; KEPT_DAYS] };
+        }
+        KEPT.with(
+            #[inline(always)]
+            |kept| {
+                let slot = &kept[self.day as usize % KEPT_DAYS];
+                if slot.get().0 != self.day || slot.get().1[0] == 0 {
+                    slot.set((self.day, self.spell_day()));
+                }
+                slot.get().1
+            },
+        )
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn spell_day(&self) -> [u8; 10] {
         let (year, month, day) = self.year_month_day();
         let ([y1, y2], [y3, y4], [m1, m2], [d1, d2]) = (two(year / 100), two(year % 100), two(month), two(day));
         [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2]
     }
 
-    #[inline]
-    fn write_day_and_time(&self, out: &mut Vec<u8>) {
-        self.write_day(out);
+    #[inline(always)]
+    fn write_day_and_time(&self, out: &mut impl Append) {
+        out.append_array(self.day_text());
         if self.second == 0 {
-            return out.extend_from_slice(b"T00:00:00");
+            return out.append_array(*b"T00:00:00");
         }
         let ([h1, h2], [m1, m2], [s1, s2]) =
             (two(self.second / 3600), two(self.second / 60 % 60), two(self.second % 60));
-        out.extend_from_slice(&[b'T', h1, h2, b':', m1, m2, b':', s1, s2]);
+        out.append_array([b'T', h1, h2, b':', m1, m2, b':', s1, s2]);
     }
 
-    #[inline]
-    fn write_offset(&self, out: &mut Vec<u8>) {
+    #[inline(always)]
+    fn write_offset(&self, out: &mut impl Append) {
         if self.offset_seconds == 0 {
-            return out.push(b'Z');
+            return out.append_array(*b"Z");
         }
         let minutes = self.offset_seconds.unsigned_abs() / 60;
         let ([h1, h2], [m1, m2]) = (two(minutes / 60), two(minutes % 60));
-        out.extend_from_slice(&[if self.offset_seconds < 0 { b'-' } else { b'+' }, h1, h2, b':', m1, m2]);
+        out.append_array([if self.offset_seconds < 0 { b'-' } else { b'+' }, h1, h2, b':', m1, m2]);
     }
 }
 

@@ -9,7 +9,7 @@ use std::hint::select_unpredictable;
 use super::date::{Date, day_number, is_day_of_every_year};
 use super::date_layout::{Field, Item};
 use super::date_scan::{full_year, place, split_fraction, split_offset};
-use super::{BATCH_ROWS, Cell, CellKind, Zone};
+use super::{CellKind, Cells, Zone};
 use crate::simd;
 
 const WORD_BYTES: usize = 8;
@@ -65,7 +65,7 @@ impl FixedHead {
         let (mut expected, mut headroom, mut places) = (Vec::new(), Vec::new(), [None; Field::COUNT]);
         for item in items {
             let (byte, room, count) = match *item {
-                Item::Byte(byte) if !byte.is_ascii_digit() && byte.is_ascii() => (byte, 0x7f, 1),
+                Item::Byte(byte) if !byte.is_ascii_digit() && byte.is_ascii() && byte != 0 => (byte, 0x7f, 1),
                 Item::Space => (b' ', 0x7f, 1),
                 Item::Number { field: Field::DayOfYear | Field::Hour12, .. } => return None,
                 Item::Number { field, .. } => {
@@ -114,38 +114,36 @@ impl FixedHead {
 
     /// As [`FixedHead::read`] for each cell. It returns the positions of those that it declines.
     #[inline(always)]
-    pub fn read_column(&self, cells: &[Cell], zone: Option<&Zone>, mut set: impl FnMut(usize, Date)) -> Vec<usize> {
+    pub fn read_column(&self, cells: Cells, zone: Option<&Zone>, dates: &mut [Date]) -> Vec<usize> {
         const DECLINED: u32 = u32::MAX;
-        let (head, cells) = (*self, &cells[..cells.len().min(BATCH_ROWS)]);
-        let (mut days, mut seconds, mut has_tails) = ([0; BATCH_ROWS], [0; BATCH_ROWS], false);
-        simd::vectorized(
+        let (head, dates) = (*self, &mut dates[..cells.len()]);
+        let are_all_whole = simd::vectorized(
             #[inline(always)]
             || {
-                // A zero byte is no digit, so a cell that is left out will not fit.
-                let [mut firsts, mut middles, mut lasts] = [[0; BATCH_ROWS]; 3];
-                for (at, cell) in cells.iter().enumerate() {
-                    if let Some(words) = head.load(cell.text.as_bytes()).filter(|_| cell.kind != CellKind::Date) {
-                        [firsts[at], middles[at], lasts[at]] = words;
-                    }
-                }
-                for at in 0..cells.len() {
+                let words_at = |word: usize| cells.words_at(|start, _| start + head.words[word].at as u32);
+                let (mut firsts, middles) = (cells.first_words(), words_at(1));
+                let further = (head.words[2].at != head.words[1].at).then(|| words_at(2));
+                let lasts = further.as_ref().unwrap_or(&middles);
+                // A zero byte fits no layout.
+                cells.positions_of(CellKind::Date).for_each(|at| firsts[at] = 0);
+                let mut are_all_whole = true;
+                for (at, (date, len)) in dates.iter_mut().zip(cells.lengths()).enumerate() {
                     let clock = head.clock([firsts[at], middles[at], lasts[at]]);
-                    (days[at], seconds[at]) = (clock.day, select_unpredictable(clock.is_valid, clock.second, DECLINED));
+                    let second = select_unpredictable(clock.is_valid, clock.second, DECLINED);
+                    *date = Date { second, ..Date::from_day(clock.day) };
+                    are_all_whole &= clock.is_valid & (len == head.len as u32);
                 }
-                has_tails = cells.iter().fold(0, |others, cell| others | (cell.text.len() ^ head.len)) != 0;
+                are_all_whole
             },
         );
-        let (is_finished, mut declined) = (!has_tails && zone.is_none() && self.tail.may_be_empty(), Vec::new());
-        for (at, cell) in cells.iter().enumerate() {
-            let clock = Date { second: seconds[at], ..Date::from_day(days[at]) };
-            if clock.second != DECLINED && is_finished {
-                set(at, clock);
-            } else if clock.second != DECLINED
-                && let Some(date) = self.finish(clock, cell.text.as_bytes(), zone)
-            {
-                set(at, date);
-            } else {
-                declined.push(at);
+        let mut declined = Vec::new();
+        if are_all_whole && zone.is_none() && self.tail.may_be_empty() {
+            return declined;
+        }
+        for (at, date) in dates.iter_mut().enumerate() {
+            match if date.second == DECLINED { None } else { self.finish(*date, cells.text(at).as_bytes(), zone) } {
+                Some(finished) => *date = finished,
+                None => declined.push(at),
             }
         }
         declined
@@ -186,7 +184,7 @@ impl FixedHead {
         }
     }
 
-    /// Reads what follows the head, and places the clock in its zone.
+    /// Reads what follows the head, and places the clock in its zone. It declines a text that is shorter than the head.
     #[inline(always)]
     fn finish(&self, clock: Date, text: &[u8], zone: Option<&Zone>) -> Option<Date> {
         match text.get(self.len..)? {

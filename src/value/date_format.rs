@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::date_layout::{Field, Item, compile_go, compile_percent, count_of, repeated_part};
 use super::date_scan::Layout;
-use super::{Cell, CellKind, Date, DateError, Zone};
+use super::{Cell, CellKind, Cells, Date, DateError, Zone};
 use crate::error::{Error, Result, quoted};
 
 const LAYOUT_HELP: &str =
@@ -106,9 +106,9 @@ impl DateFormat {
 
     /// The short cut for a column. It returns the positions of the cells that [`DateFormat::read`] must decide.
     #[inline(always)]
-    pub(crate) fn read_column(&self, cells: &[Cell<'_>], set: impl FnMut(usize, Date)) -> Vec<usize> {
+    pub(crate) fn read_column(&self, cells: Cells, dates: &mut [Date]) -> Vec<usize> {
         match &self.first.head {
-            Some(head) => head.read_column(cells, self.zone(), set),
+            Some(head) => head.read_column(cells, self.zone(), dates),
             None => (0..cells.len()).collect(),
         }
     }

@@ -170,6 +170,13 @@ pub fn is_scientific(text: &str) -> bool {
     bytes.len() <= BYTES_MAX && matches!(bytes, [_, b'.' | b',' | b'E' | b'e', ..]) && has_scientific_shape(bytes)
 }
 
+/// Whether [`is_scientific`] can be true of a text that begins with these eight bytes, the first in the lowest.
+#[inline(always)]
+pub fn may_be_scientific(word: u64) -> bool {
+    let [first, second, third, ..] = word.to_le_bytes();
+    (first == b'-') | (second == b'.') | (second == b',') | (third == b'+')
+}
+
 fn has_scientific_shape(bytes: &[u8]) -> bool {
     let exponent = match bytes {
         [b'1'..=b'9', b'.' | b',', rest @ ..] if count_digits(rest) > 0 => &rest[count_digits(rest)..],

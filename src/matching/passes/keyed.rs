@@ -241,20 +241,21 @@ impl Joiner for Walker<'_, '_, '_> {
         let (source, is_first) = self.sources[side as usize];
         let (transactions, items) =
             self.desk.read((source, is_first && !is_reread), batch, Purpose::Matching, scratch)?;
-        let (bodies, mut at, mut are_all_keyed) = (&*short::collect_in(scratch, items, Item::body), 0, true);
-        let rows = short::collect_in(scratch, &transactions[..items.len()], |transaction| {
-            let row = KeyedRow { key: transaction.reference.as_bytes(), id: items[at].id, body: &bodies[at] };
-            (at, are_all_keyed) = (at + 1, are_all_keyed & !row.key.is_empty());
-            row
+        let (bodies, keys) = (&*short::collect_in(scratch, items.iter(), |item| item.body()), transactions.references);
+        let ids = &items.ids[..bodies.len()];
+        let rows = short::collect_in(scratch, 0..bodies.len(), |at| KeyedRow {
+            key: keys.text(at).as_bytes(),
+            id: ids[at],
+            body: &bodies[at],
         });
-        if are_all_keyed {
+        if keys.lengths().fold(true, |are_keyed, len| are_keyed & (len > 0)) {
             return Ok(rows);
         }
         // An empty key pairs with nothing.
         let mut kept = 0;
         for (at, item) in items.iter().enumerate() {
             if rows[at].key.is_empty() {
-                self.desk.outcomes.leave_free(side, item)?;
+                self.desk.outcomes.leave_free(side, &item)?;
             } else {
                 rows[kept] = rows[at];
                 kept += 1;

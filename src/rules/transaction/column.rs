@@ -2,26 +2,28 @@
 
 use bumpalo::Bump;
 
-use super::Transaction;
-use crate::error::{Error, Result, quoted};
-use crate::value::{Cell, is_scientific};
+use crate::error::{Error, quoted};
+use crate::value::{Cell, Cells, is_scientific, may_be_scientific};
 
 /// The cells of some rows, by column position. A column that nobody reads may be empty.
 #[derive(Clone, Copy)]
 pub struct Grid<'g, 'a> {
-    pub columns: &'g [&'g [Cell<'a>]],
+    pub columns: &'g [Cells<'a>],
     pub rows: usize,
 }
 
 #[derive(Clone, Copy)]
 pub struct RowCells<'g, 'a> {
-    columns: &'g [&'g [Cell<'a>]],
+    columns: &'g [Cells<'a>],
     at: usize,
 }
 
 impl<'g, 'a> Grid<'g, 'a> {
-    pub fn of_one_row(cells: &'g [Cell<'a>], scratch: &'g Bump) -> Grid<'g, 'a> {
-        Grid { columns: scratch.alloc_slice_fill_iter(cells.iter().map(std::slice::from_ref)), rows: 1 }
+    pub fn of_one_row(cells: &[Cell], scratch: &'a Bump) -> Grid<'a, 'a> {
+        Grid {
+            columns: scratch.alloc_slice_fill_iter(cells.iter().map(|&cell| Cells::copied(&[cell], scratch))),
+            rows: 1,
+        }
     }
 
     #[inline(always)]
@@ -70,13 +72,13 @@ pub(super) struct Column {
 
 impl Column {
     #[inline(always)]
-    pub fn cells<'g, 'a>(&self, grid: Grid<'g, 'a>) -> &'g [Cell<'a>] {
+    pub fn cells<'a>(&self, grid: Grid<'_, 'a>) -> Cells<'a> {
         grid.columns[self.at]
     }
 
     #[inline(always)]
     pub fn cell<'a>(&self, row: RowCells<'_, 'a>) -> Cell<'a> {
-        row.columns[self.at][row.at]
+        row.columns[self.at].get(row.at)
     }
 
     #[cold]
@@ -84,28 +86,18 @@ impl Column {
         error.within(format_args!("column {}", quoted(&self.name)))
     }
 
-    /// Has `set` give each row its cell as an id, which a spreadsheet must not have shortened.
+    /// Its cells as ids, which a spreadsheet must not have shortened.
     #[inline(never)]
-    pub fn read_ids<'a>(
-        &self,
-        grid: Grid<'_, 'a>,
-        rows: &mut [Transaction<'a>],
-        faults: &mut Faults,
-        set: impl Fn(&mut Transaction<'a>, &'a str),
-    ) {
-        for (at, (row, &cell)) in rows.iter_mut().zip(self.cells(grid)).enumerate() {
-            match read_id(cell) {
-                Ok(id) => set(row, id),
-                Err(error) => faults.add(at, self.blame(error)),
-            }
+    pub fn read_ids<'a>(&self, grid: Grid<'_, 'a>, faults: &mut Faults, scratch: &'a Bump) -> Cells<'a> {
+        let cells = self.cells(grid);
+        if cells.are_trimmed_and(|word| !may_be_scientific(word)) {
+            return cells;
         }
+        let ids = cells.trimmed(scratch);
+        let shortened = (0..ids.len()).filter(|&at| is_scientific(ids.text(at)));
+        shortened.for_each(|at| faults.add(at, self.blame(scientific_id(ids.text(at)))));
+        ids
     }
-}
-
-#[inline(always)]
-fn read_id(cell: Cell<'_>) -> Result<&str> {
-    let text = cell.trimmed();
-    if is_scientific(text) { Err(scientific_id(text)) } else { Ok(text) }
 }
 
 /// The error for an id of which [`is_scientific`] is true.

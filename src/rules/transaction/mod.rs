@@ -1,11 +1,12 @@
 //! Rows of cells, read as transactions, a column at a time.
 //!
-//! This runs for every row, once to match it and once to report it. It allocates only in the caller's arena, and only
-//! for financial checks and for a currency that is neither in capitals nor an ISO code.
+//! This runs for every row, once to match it and once to report it. What it returns lies in the caller's arena.
 
 mod column;
+mod currencies;
 mod debits;
 mod money;
+mod rows;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -16,36 +17,16 @@ use bumpalo::Bump;
 
 pub use column::{Faults, Grid, scientific_id};
 pub use debits::DebitTally;
+pub use rows::{MoneyColumns, Transaction, Transactions};
 pub use settings::{AmountColumns, SignColumn, TransactionSettings};
 
 use self::column::{Column, RowCells};
 use self::money::{MoneyReader, Unit};
 use super::Extractor;
-use super::financial::{Check, FieldValue, Financials};
+use super::financial::Financials;
 use crate::error::Result;
-use crate::value::{BATCH_ROWS, Columns, Currency, Date, DateFormat, Sign};
-
-/// One row's meaning. Its text is trimmed, and empty where the source has none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Transaction<'a> {
-    pub date: Date,
-    /// In minor units.
-    pub amount: i64,
-    /// In capitals.
-    pub currency: &'a str,
-    pub reference: &'a str,
-    pub name: &'a str,
-    /// The `group_col` cell if that is set, else the reference.
-    pub group_key: &'a str,
-    /// Whether the amount had more decimals than its minor unit.
-    pub was_rounded: bool,
-    /// The sign of the debit cell as written, for a [`DebitTally`]. Zero if there is no such column.
-    pub debit_sign: Sign,
-    /// In name order. Empty without `financials`.
-    pub financials: &'a [FieldValue<'a>],
-    /// One for each financial field in name order, and the settlement last.
-    pub checks: &'a [Check<'a>],
-}
+use crate::short;
+use crate::value::{BATCH_ROWS, Cells, Columns, Currency, Date, DateFormat};
 
 /// Reads the rows under one header. Each worker has its own clone.
 #[derive(Clone, Debug)]
@@ -105,63 +86,47 @@ impl TransactionReader {
     }
 
     /// Reads each row of `grid`. One that gets a fault has no meaning; its error names the column, but no file or line.
-    pub fn read<'a>(
-        &mut self,
-        grid: Grid<'_, 'a>,
-        faults: &mut Faults,
-        scratch: &'a Bump,
-    ) -> &'a mut [Transaction<'a>] {
-        let rows = self.read_whole(grid, faults, scratch);
+    pub fn read<'a>(&mut self, grid: Grid<'_, 'a>, faults: &mut Faults, scratch: &'a Bump) -> Transactions<'a> {
+        let mut rows = self.read_whole(grid, faults, scratch);
         if let Some(pattern) = &mut self.ref_pattern {
-            for row in rows.iter_mut() {
-                row.reference = pattern.extract(row.reference).unwrap_or_default().trim();
-                row.group_key = if self.group.is_some() { row.group_key } else { row.reference };
-            }
+            rows.references =
+                rows.references.narrowed(scratch, |text| pattern.extract(text).unwrap_or_default().trim());
+            rows.group_keys = if self.group.is_some() { rows.group_keys } else { rows.references };
         }
         rows
     }
 
     /// As [`TransactionReader::read`], but a reference is its whole cell, whatever `ref_pattern` would drop.
-    pub fn read_whole<'a>(
-        &self,
-        grid: Grid<'_, 'a>,
-        faults: &mut Faults,
-        scratch: &'a Bump,
-    ) -> &'a mut [Transaction<'a>] {
+    pub fn read_whole<'a>(&self, grid: Grid<'_, 'a>, faults: &mut Faults, scratch: &'a Bump) -> Transactions<'a> {
         assert!(grid.rows <= BATCH_ROWS);
-        let rows = scratch.alloc_slice_fill_copy(grid.rows, Transaction::default());
-        self.read_dates(grid, rows, faults);
-        self.money.read(grid, rows, faults, scratch);
-        if let Some(column) = &self.reference {
-            column.read_ids(grid, rows, faults, |row, id| (row.reference, row.group_key) = (id, id));
-        }
-        if let Some((financials, columns)) = &self.financials {
-            for (at, row) in rows.iter_mut().enumerate() {
-                let unit = Unit { currency: row.currency, multiplier: self.money.multiplier };
-                match financials.check(|field| self.money.read_field(&columns[field], grid.row(at), unit), scratch) {
-                    Ok(checked) => (row.financials, row.checks) = checked,
-                    Err(error) => faults.add(at, error),
-                }
-            }
-        }
-        if let Some(column) = &self.group {
-            column.read_ids(grid, rows, faults, |row, id| row.group_key = id);
-        }
-        if let Some(column) = &self.name {
-            rows.iter_mut().zip(column.cells(grid)).for_each(|(row, cell)| row.name = cell.trimmed());
-        }
-        rows
+        let blank = Cells::nulls(grid.rows);
+        let dates = self.read_dates(grid, faults, scratch);
+        let money = self.money.read(grid, faults, scratch);
+        let references = self.reference.as_ref().map_or(blank, |column| column.read_ids(grid, faults, scratch));
+        let financials = self.financials.as_ref().map_or(&[][..], |(financials, columns)| {
+            short::collect_in(scratch, 0..grid.rows, |at| {
+                let unit = Unit { currency: money.currency(at), multiplier: self.money.multiplier };
+                let checked =
+                    financials.check(|field| self.money.read_field(&columns[field], grid.row(at), unit), scratch);
+                checked.map_err(|error| faults.add(at, error)).unwrap_or_default()
+            })
+        });
+        let group_keys = self.group.as_ref().map_or(references, |column| column.read_ids(grid, faults, scratch));
+        let names = self.name.as_ref().map(|column| column.cells(grid)).filter(|cells| !cells.is_empty());
+        let names = names.map_or(blank, |cells| cells.trimmed(scratch));
+        Transactions { dates, money, references, names, group_keys, financials }
     }
 
     #[inline(never)]
-    fn read_dates(&self, grid: Grid, rows: &mut [Transaction], faults: &mut Faults) {
-        let cells = self.date.cells(grid);
-        for at in self.date_format.read_column(cells, |at, date| rows[at].date = date) {
-            match self.date_format.read(cells[at]) {
-                Ok(date) => rows[at].date = date,
-                Err(error) => faults.add(at, self.date.blame(self.date_format.explain(error, cells[at]))),
+    fn read_dates<'a>(&self, grid: Grid, faults: &mut Faults, scratch: &'a Bump) -> &'a [Date] {
+        let (cells, dates) = (self.date.cells(grid), scratch.alloc_slice_fill_copy(grid.rows, Date::default()));
+        for at in self.date_format.read_column(cells, dates) {
+            match self.date_format.read(cells.get(at)) {
+                Ok(date) => dates[at] = date,
+                Err(error) => faults.add(at, self.date.blame(self.date_format.explain(error, cells.get(at)))),
             }
         }
+        dates
     }
 
     /// A last row without a date is likely a footer.

@@ -5,10 +5,11 @@ use std::hint::select_unpredictable;
 use bumpalo::Bump;
 
 use super::column::{Column, Faults, Grid, RowCells};
-use super::{AmountColumns, SignColumn, Transaction, TransactionSettings};
+use super::currencies::CurrencyNames;
+use super::{AmountColumns, MoneyColumns, SignColumn, TransactionSettings};
 use crate::error::{Error, Result, quoted};
 use crate::value::{
-    Amount, AmountError, AmountFormat, BATCH_ROWS, Cell, Currency, Multiplier, NameMatch, Rounded, Sign,
+    Amount, AmountError, AmountFormat, BATCH_ROWS, Cell, Cells, Currency, Multiplier, NameMatch, Rounded, Sign,
 };
 
 struct Money<'a> {
@@ -94,36 +95,43 @@ impl MoneyReader {
         })
     }
 
-    /// Gives each row its amount and currency.
+    /// Each row's amount and currency.
     #[inline(never)]
-    pub fn read<'a>(&self, grid: Grid<'_, 'a>, rows: &mut [Transaction<'a>], faults: &mut Faults, scratch: &'a Bump) {
-        let multiplier_of = |currency| Multiplier::new(Unit { currency, multiplier: self.multiplier }.multiplier());
-        let mut multipliers = [multiplier_of(""); BATCH_ROWS];
+    pub fn read<'a>(&self, grid: Grid<'_, 'a>, faults: &mut Faults, scratch: &'a Bump) -> MoneyColumns<'a> {
+        let (mut names, currencies) = (CurrencyNames::new(), scratch.alloc_slice_fill_copy(grid.rows, 0));
         if let Some(column) = &self.currency {
-            // Mostly a row has the code of the row before.
-            let mut last: (Option<[u8; 3]>, _, _) = (None, "", multipliers[0]);
-            for ((row, multiplier), cell) in rows.iter_mut().zip(&mut multipliers).zip(column.cells(grid)) {
-                let code = cell.text.as_bytes().try_into().ok();
-                if code.is_none() || code != last.0 {
-                    let currency = in_capitals(*cell, scratch);
-                    last = (code, currency, if self.multiplier.is_some() { last.2 } else { multiplier_of(currency) });
+            names.read_column(column.cells(grid), currencies, scratch);
+        }
+        let multiplier_of = |&currency| Multiplier::new(Unit { currency, multiplier: self.multiplier }.multiplier());
+        let of_names: Vec<_> = names.0.iter().map(multiplier_of).collect();
+        let mut multipliers = [of_names[0]; BATCH_ROWS];
+        if of_names.iter().any(|multiplier| *multiplier != of_names[0]) {
+            multipliers.iter_mut().zip(&*currencies).for_each(|(own, &name)| *own = of_names[usize::from(name)]);
+        }
+        let debit_signs = scratch.alloc_slice_fill_copy(grid.rows, Sign::Zero);
+        let were_rounded = scratch.alloc_slice_fill_copy(grid.rows, false);
+        let amounts = scratch.alloc_slice_copy(&self.read_plain_amounts(grid, &multipliers, debit_signs)[..grid.rows]);
+        if self.invert_sign || amounts.iter().fold(false, |any, amount| any | (*amount == AmountFormat::DECLINED)) {
+            for (at, amount) in amounts.iter_mut().enumerate() {
+                if *amount != AmountFormat::DECLINED {
+                    *amount = if self.invert_sign { -*amount } else { *amount };
+                    continue;
                 }
-                (row.currency, *multiplier) = (last.1, last.2);
+                match self.read_in_full(grid.row(at), names.0[usize::from(currencies[at])], None) {
+                    Ok(money) => {
+                        (*amount, currencies[at]) = (money.amount, names.position_of(money.currency));
+                        (were_rounded[at], debit_signs[at]) = (money.was_rounded, money.debit_sign);
+                    }
+                    Err(error) => faults.add(at, error),
+                }
             }
         }
-        let minors = self.read_plain_amounts(grid, &multipliers, rows);
-        for (at, (row, minor)) in rows.iter_mut().zip(minors).enumerate() {
-            if minor != AmountFormat::DECLINED {
-                row.amount = if self.invert_sign { -minor } else { minor };
-                continue;
-            }
-            match self.read_in_full(grid.row(at), row.currency, None) {
-                Ok(Money { amount, currency, was_rounded, debit_sign }) => {
-                    (row.amount, row.currency, row.was_rounded, row.debit_sign) =
-                        (amount, currency, was_rounded, debit_sign)
-                }
-                Err(error) => faults.add(at, error),
-            }
+        MoneyColumns {
+            amounts,
+            currencies,
+            currency_names: scratch.alloc_slice_copy(&names.0),
+            were_rounded,
+            debit_signs,
         }
     }
 
@@ -133,7 +141,7 @@ impl MoneyReader {
         &self,
         grid: Grid,
         multipliers: &[Multiplier; BATCH_ROWS],
-        rows: &mut [Transaction],
+        debit_signs: &mut [Sign],
     ) -> [i64; BATCH_ROWS] {
         const DECLINED: i64 = AmountFormat::DECLINED;
         let credit_cells = self.amount.cells(grid);
@@ -141,17 +149,17 @@ impl MoneyReader {
         if let Some(column) = &self.debit {
             let (cells, direction) = (column.cells(grid), if self.debit_is_signed { 1 } else { -1 });
             let debits = self.format.read_column(cells, multipliers);
-            for (at, row) in rows.iter_mut().enumerate() {
-                let or_zero = |cell: Cell, minor: i64| select_unpredictable(cell.text.is_empty(), 0, minor);
-                let (credit, debit) = (or_zero(credit_cells[at], minors[at]), or_zero(cells[at], debits[at]));
+            for (at, debit_sign) in debit_signs.iter_mut().enumerate() {
+                let or_zero = |cells: Cells, minor: i64| select_unpredictable(cells.text(at).is_empty(), 0, minor);
+                let (credit, debit) = (or_zero(credit_cells, minors[at]), or_zero(cells, debits[at]));
                 let is_read = credit != DECLINED && debit != DECLINED && self.sign.is_none();
                 minors[at] = if is_read { credit + debit * direction } else { DECLINED };
-                row.debit_sign = Sign::of(debit == 0, debit < 0);
+                *debit_sign = Sign::of(debit == 0, debit < 0);
             }
         } else if let Some((column, values)) = &self.sign {
             // A negative amount may contradict the column.
-            for (minor, cell) in minors.iter_mut().zip(column.cells(grid)) {
-                *minor = match direction_of(cell.trimmed(), values) {
+            for (at, minor) in minors[..grid.rows].iter_mut().enumerate() {
+                *minor = match direction_of(column.cell(grid.row(at)).trimmed(), values) {
                     Some(direction) if *minor > 0 => *minor * direction,
                     _ => DECLINED,
                 };
@@ -273,26 +281,4 @@ fn unknown_sign(text: &str, values: &SignColumn) -> Error {
     let SignColumn { negative, positive, .. } = values;
     Error::bad_row(format!("{} is not a known sign", quoted(text)))
         .with_help(format!("add it to sign_values, which has negative: {negative:?} and positive: {positive:?}"))
-}
-
-#[inline(always)]
-fn in_capitals<'a>(cell: Cell<'a>, scratch: &'a Bump) -> &'a str {
-    match cell.text.as_bytes() {
-        [b'A'..=b'Z', b'A'..=b'Z', b'A'..=b'Z'] => cell.text,
-        _ => to_capitals(cell.trimmed(), scratch),
-    }
-}
-
-fn to_capitals<'a>(text: &'a str, scratch: &'a Bump) -> &'a str {
-    if let Some(currency) = Currency::from_code(text).or_else(|| Currency::from_typed(text)) {
-        currency.code()
-    } else if !text.contains(char::is_lowercase) {
-        text
-    } else if text.is_ascii() {
-        let copy = scratch.alloc_str(text);
-        copy.make_ascii_uppercase();
-        copy
-    } else {
-        scratch.alloc_str(&text.to_uppercase())
-    }
 }

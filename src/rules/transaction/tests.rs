@@ -25,7 +25,7 @@ fn reader(settings: &TransactionSettings) -> Result<TransactionReader> {
 fn read(settings: &TransactionSettings, a: &'static str, b: &'static str) -> Result<Transaction<'static>> {
     let (cells, scratch, mut faults) =
         (["1970-01-02", a, b].map(Cell::text), Box::leak(Box::default()), Faults::default());
-    let row = reader(settings)?.read(Grid::of_one_row(&cells, scratch), &mut faults, scratch)[0];
+    let row = reader(settings)?.read(Grid::of_one_row(&cells, scratch), &mut faults, scratch).get(0);
     faults.take(0).map_or(Ok(row), Err)
 }
 

@@ -3,63 +3,77 @@
 
 use bumpalo::Bump;
 
-use super::{Span, Text};
+use super::{Form, Span, Text};
 use crate::short;
-use crate::value::Cell;
+use crate::simd;
+use crate::value::{BATCH_ROWS, Cells};
+
+const BOUND_BYTES: u32 = size_of::<u32>() as u32;
 
 /// Some records of a split, ready to be cut.
 pub struct Cutter<'a> {
     text: Text<'a>,
     width: usize,
-    /// Each record's first bound. An odd record has another's. Empty if all are odd.
+    rows: usize,
+    /// Where each record's first bound is, in bytes. One that cannot be cut has another's. Empty if none can.
     firsts: &'a [u32],
-    /// The records that are too short or not plain. What is cut for them means nothing.
-    pub odd: Vec<usize>,
+    /// The records with cells that cutting gets wrong, and those cells as in [`Span::escaped_cells`].
+    odd: Vec<(usize, u16)>,
 }
 
 impl<'a> Text<'a> {
     /// `spans` are of this text, and most have `width` cells or more.
     #[inline]
     pub fn cutter(self, spans: &[Span], width: usize, scratch: &'a Bump) -> Cutter<'a> {
-        let Some(stand_in) = spans.iter().find(|span| span.is_plain_for(width)) else {
-            return Cutter { text: self, width, firsts: &[], odd: (0..spans.len()).collect() };
+        let (rows, can_be_cut) =
+            (spans.len(), |span: &Span| span.form != Form::Decoded && span.cells as usize >= width);
+        let Some(stand_in) = spans.iter().find(|span| can_be_cut(span)) else {
+            return Cutter { text: self, width, rows, firsts: &[], odd: (0..rows).map(|at| (at, u16::MAX)).collect() };
         };
-        let (mut odd, mut at) = (Vec::new(), 0);
-        let firsts = short::collect_in(scratch, spans, |span| {
-            at += 1;
+        let mut odd = Vec::new();
+        let firsts = short::collect_in(scratch, spans.iter().enumerate(), |(at, span)| {
             if span.is_plain_for(width) {
-                return span.first_bound;
+                return span.first_bound * BOUND_BYTES;
             }
-            odd.push(at - 1);
-            stand_in.first_bound
+            let (cells, cut) = if can_be_cut(span) { (span.escaped_cells, span) } else { (u16::MAX, stand_in) };
+            odd.push((at, cells));
+            cut.first_bound * BOUND_BYTES
         });
-        Cutter { text: self, width, firsts, odd }
+        Cutter { text: self, width, rows, firsts, odd }
     }
 }
 
 impl<'a> Cutter<'a> {
     /// The cells at `field`, without their quotes. They are null if that is beyond the width.
     #[inline(never)]
-    pub fn column(&self, field: usize, scratch: &'a Bump) -> &'a mut [Cell<'a>] {
-        match self.text.has_quotes {
-            _ if field >= self.width || self.firsts.is_empty() => {
-                scratch.alloc_slice_fill_copy(self.firsts.len().max(self.odd.len()), Cell::NULL)
-            }
-            true => self.cut::<true>(field, scratch),
-            false => self.cut::<false>(field, scratch),
+    pub fn column(&self, field: usize, scratch: &'a Bump) -> Cells<'a> {
+        if field >= self.width || self.firsts.is_empty() {
+            return Cells::nulls(self.rows);
         }
+        let (raw, mut words) = (self.text.raw, [0; BATCH_ROWS]);
+        let (starts, ends) = scratch.alloc_slice_fill_copy(2 * self.rows, 0).split_at_mut(self.rows);
+        simd::gather_words(bytemuck::cast_slice(&self.text.bounds[field..]), self.firsts, &mut words);
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                for ((start, end), two) in starts.iter_mut().zip(&mut *ends).zip(&words) {
+                    (*start, *end) = (u32::from_le(*two as u32).wrapping_add(1), u32::from_le((two >> 32) as u32));
+                }
+                if self.text.has_quotes {
+                    simd::gather_words(raw.as_bytes(), starts, &mut words);
+                    for ((start, end), first) in starts.iter_mut().zip(&mut *ends).zip(&words) {
+                        let quote = u32::from((*first as u8 == b'"') & (*end - *start >= 2));
+                        (*start, *end) = (*start + quote, *end - quote);
+                    }
+                }
+            },
+        );
+        // SAFETY: a cell of a regular record lies between its ends, ASCII separators or quotes.
+        unsafe { Cells::new(raw, starts, ends) }
     }
 
-    #[inline(always)]
-    #[expect(clippy::mut_from_ref, reason = "an arena hands out fresh memory")]
-    fn cut<const MAY_BE_QUOTED: bool>(&self, field: usize, scratch: &'a Bump) -> &'a mut [Cell<'a>] {
-        let (raw, bounds) = (self.text.raw.as_bytes(), &self.text.bounds[field..]);
-        short::collect_in(scratch, self.firsts, |&first| {
-            let end = bounds[first as usize + 1] as usize;
-            let start = bounds[first as usize].wrapping_add(1) as usize;
-            let quote = usize::from(MAY_BE_QUOTED && raw.get(start) == Some(&b'"'));
-            // SAFETY: the text is UTF-8. A cell of a plain record lies between its ends, ASCII separators or quotes.
-            Cell::text(unsafe { str::from_utf8_unchecked(&raw[start + quote..end - quote]) })
-        })
+    /// The records for which [`Cutter::column`] may be wrong.
+    pub fn odd_in(&self, field: usize) -> impl Iterator<Item = usize> {
+        self.odd.iter().filter(move |(_, cells)| cells & Span::bit_of(field) != 0).map(|&(at, _)| at)
     }
 }

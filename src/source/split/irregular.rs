@@ -66,7 +66,7 @@ impl Split {
         }
         let start = (self.range.end - self.range.start) as u32;
         let (end, cells) = (start + end as u32, cells as u32);
-        self.spans.push(Span { start, end, lines_before, first_bound, cells, form: Form::Decoded });
+        self.spans.push(Span { start, end, lines_before, first_bound, cells, form: Form::Decoded, escaped_cells: 0 });
         self.range.end += at;
         self.lines += count_lines(&input[..at]);
         Ok(())

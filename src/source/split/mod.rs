@@ -6,15 +6,19 @@
 
 mod column;
 mod irregular;
+mod records;
 mod regular;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
 
+pub use regular::copy_regular;
+
 use crate::error::Error;
 use crate::short;
-use crate::simd::{self, Vectors};
+use crate::simd;
+use crate::value::BATCH_ROWS;
 
 /// How the cells of a record are to be taken from its text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,9 +42,17 @@ pub struct Span {
     first_bound: u32,
     pub cells: u32,
     pub form: Form,
+    /// The [bit](Span::bit_of) of each cell that holds a doubled quote.
+    escaped_cells: u16,
 }
 
 impl Span {
+    /// Cells that are far apart share one.
+    #[inline(always)]
+    fn bit_of(cell: usize) -> u16 {
+        1 << (cell % 16)
+    }
+
     /// Whether its first `width` cells are there, and can be cut straight from the text.
     #[inline(always)]
     pub fn is_plain_for(&self, width: usize) -> bool {
@@ -105,7 +117,7 @@ impl Split {
         (self.range, self.lines, self.empty_lines, self.bounds_len, self.fault) = (start..start, 0, 0, 0, None);
         let stop = stop.min(text.len());
         while self.range.end < stop && self.fault.is_none() {
-            simd::run_fastest(regular::Task { split: self, text, delimiter, stop });
+            self.split_regular(text, delimiter, stop);
             if self.range.end < stop {
                 self.fault = self.split_irregular(text, delimiter).err();
             }
@@ -113,13 +125,8 @@ impl Split {
     }
 
     /// The length of the record at `start`, without its line end. `None` if none begins there.
-    #[inline(always)]
-    pub fn measure(&mut self, vectors: impl Vectors, text: &[u8], delimiter: u8, start: usize) -> Option<usize> {
-        regular::measure(vectors, &text[start..], delimiter).or_else(|| self.measure_irregular(text, delimiter, start))
-    }
-
     #[cold]
-    fn measure_irregular(&mut self, text: &[u8], delimiter: u8, start: usize) -> Option<usize> {
+    pub fn measure(&mut self, text: &[u8], delimiter: u8, start: usize) -> Option<usize> {
         self.run(text, delimiter, start, start + 1);
         self.spans.first().map(|span| span.end as usize)
     }
@@ -174,6 +181,10 @@ impl<'a> Text<'a> {
         Fields { text, bounds: &self.bounds[span.first_bound as usize..][..=span.cells as usize], form: span.form }
     }
 
+    pub fn has_decoded_records(&self) -> bool {
+        !self.decoded.is_empty()
+    }
+
     pub fn bytes(&self) -> &'a [u8] {
         self.raw.as_bytes()
     }
@@ -185,11 +196,18 @@ impl<'a> Text<'a> {
         bound(cells.start).wrapping_add(1) as usize..bound(cells.end) as usize
     }
 
-    /// The text from the start of a regular record's first or second cell on.
+    /// For up to a batch of records, eight bytes from the first or second cell on. They mean nothing unless it is regular.
     #[inline(always)]
-    pub fn bytes_from(&self, span: &Span, is_second: bool) -> &'a [u8] {
-        let start = if is_second { self.bounds[span.first_bound as usize + 1].wrapping_add(1) } else { span.start };
-        self.raw.as_bytes().get(start as usize..).unwrap_or_default()
+    pub fn first_words(&self, spans: &[Span], is_second: bool) -> [u64; BATCH_ROWS] {
+        let (mut starts, mut words) = ([0; BATCH_ROWS], [0; BATCH_ROWS]);
+        if is_second {
+            let second = |span: &Span| self.bounds[span.first_bound as usize + 1].wrapping_add(1);
+            starts.iter_mut().zip(spans).for_each(|(start, span)| *start = second(span));
+        } else {
+            starts.iter_mut().zip(spans).for_each(|(start, span)| *start = span.start);
+        }
+        simd::gather_words(self.raw.as_bytes(), &starts[..spans.len()], &mut words);
+        words
     }
 
     /// The record as the file has it, without its line end.

@@ -134,7 +134,7 @@ fn the_short_cut_agrees_with_the_grammar_on_every_short_text() {
 #[test]
 fn a_column_of_ordinary_amounts_takes_the_short_cut() {
     let cells = ["0", "-1.5", "1,234.56", "99999999.99", "1.005", "$5"].map(Cell::text);
-    let minors = marks(".", ",").read_column(&cells, &[Multiplier::new(100); BATCH_ROWS]);
+    let minors = marks(".", ",").read_column(Cells::copied(&cells, &Bump::new()), &[Multiplier::new(100); BATCH_ROWS]);
     assert_eq!(minors[..6], [0, -150, 123_456, 9_999_999_999, AmountFormat::DECLINED, AmountFormat::DECLINED]);
 }
 
@@ -182,7 +182,7 @@ proptest! {
         let cells: Vec<_> = rows.iter().map(|(text, kind, _)| Cell { text, kind: *kind }).collect();
         let multipliers = std::array::from_fn(|at| Multiplier::new(rows.get(at).map_or(1, |row| row.2)));
         for format in AmountFormat::COMMON {
-            for ((&cell, row), minor) in cells.iter().zip(&rows).zip(format.read_column(&cells, &multipliers)) {
+            for ((&cell, row), minor) in cells.iter().zip(&rows).zip(format.read_column(Cells::copied(&cells, &Bump::new()), &multipliers)) {
                 if minor != AmountFormat::DECLINED {
                     let expected = format.read_spelled(cell).and_then(|amount| amount.to_minor(row.2));
                     prop_assert_eq!(expected, Ok(Rounded { minor, was_rounded: false }), "{}", cell.text);

@@ -164,11 +164,11 @@ fn the_short_cut_agrees_with_the_general_path_after_any_small_edit() {
                         assert_eq!(layout.read_by_items(&text, zone), Ok(date), "{}", text.escape_ascii());
                     }
                     if let Ok(text) = str::from_utf8(&text) {
-                        let (cells, mut dates) = ([sample, text].map(Cell::text), [None; 2]);
+                        let (cells, mut dates) = ([sample, text].map(Cell::text), [Date::default(); 2]);
                         let head = layout.head.expect("it has a short cut");
-                        let declined = head.read_column(&cells, zone, |at, date| dates[at] = Some(date));
+                        let declined = head.read_column(Cells::copied(&cells, &bumpalo::Bump::new()), zone, &mut dates);
+                        let dates = [0, 1].map(|at| (!declined.contains(&at)).then_some(dates[at]));
                         assert_eq!(dates, [layout.read_fixed(sample.as_bytes(), zone), fixed], "{text}");
-                        assert_eq!(declined.contains(&1), fixed.is_none());
                     }
                 }
             }

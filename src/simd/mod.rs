@@ -1,7 +1,15 @@
 //! The processor's vector instructions, behind safe functions with a portable fallback.
 #![allow(unsafe_code)]
 
+mod gather;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
 use std::ops::RangeInclusive;
+
+pub use gather::gather_words;
+
+use crate::short::Append;
 
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
@@ -19,6 +27,18 @@ pub fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
+/// Asks for the cache lines from `start` to the byte `last` places on.
+#[inline(always)]
+pub fn prefetch_range(start: *const u8, last: usize) {
+    prefetch(start);
+    prefetch(start.wrapping_add(last));
+    let mut ahead = 64;
+    while ahead < last {
+        prefetch(start.wrapping_add(ahead));
+        ahead += 64;
+    }
+}
+
 /// A bit for each of the sixteen bytes that equals `byte`, the first in the lowest.
 #[inline(always)]
 pub fn find_in_16(bytes: &[u8; 16], byte: u8) -> u32 {
@@ -34,9 +54,27 @@ pub fn find_in_16(bytes: &[u8; 16], byte: u8) -> u32 {
     }
 }
 
+/// Whether any byte lies outside `allowed`, or is one of `special`. Blocks overlap or repeat bytes as need be.
+#[inline(always)]
+pub fn any_byte<const N: usize>(bytes: &[u8], allowed: RangeInclusive<u8>, special: [u8; N]) -> bool {
+    let any_in = |block: [u8; 16]| any_in_16(block, allowed.clone(), special);
+    if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        let inner = bytes.get(16..bytes.len() - 1).unwrap_or_default().as_chunks().0;
+        any_in(*first) | any_in(*last) || inner.iter().any(|block| any_in(*block))
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<8>(), bytes.last_chunk()) {
+        any_in(bytemuck::cast([*first, *last]))
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<4>(), bytes.last_chunk()) {
+        any_in(bytemuck::cast([*first, *last, *first, *last]))
+    } else if let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) {
+        any_in(bytemuck::cast([u32::from_ne_bytes([first, bytes[bytes.len() / 2], last, last]); 4]))
+    } else {
+        false
+    }
+}
+
 /// Whether any of the sixteen bytes lies outside `allowed`, or is one of `special`.
 #[inline(always)]
-pub fn any_in_16<const N: usize>(bytes: [u8; 16], allowed: RangeInclusive<u8>, special: [u8; N]) -> bool {
+fn any_in_16<const N: usize>(bytes: [u8; 16], allowed: RangeInclusive<u8>, special: [u8; N]) -> bool {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE2 is part of every x86-64 processor.
     unsafe {
@@ -97,6 +135,36 @@ pub trait Vectors: Copy {
             }
         }
     }
+
+    /// Starts `out` with how many of `among` lie below each of `bits`, plus `base`. `among` has all of `bits`.
+    #[inline(always)]
+    fn write_ranks(self, bits: u64, among: u64, base: u32, out: &mut [u32; 64]) {
+        for_each_bit(bits, out, |bits| base + (among & bits.wrapping_sub(1) & !bits).count_ones());
+    }
+
+    /// Appends `text` unless a byte of it is below `lowest` or one of `special`. Returns whether it did.
+    #[inline(always)]
+    fn append_if_plain<const N: usize>(self, out: &mut impl Append, text: &[u8], lowest: u8, special: [u8; N]) -> bool {
+        let is_plain = !any_byte(text, lowest..=u8::MAX, special);
+        if is_plain {
+            out.append_short(text);
+        }
+        is_plain
+    }
+}
+
+/// Writes what `make` makes of the bits that are left, dropping the lowest each time. It writes two at a time.
+#[inline(always)]
+fn for_each_bit(mut bits: u64, out: &mut [u32; 64], make: impl Fn(u64) -> u32) {
+    for two in out.as_chunks_mut::<2>().0 {
+        for made in two {
+            *made = make(bits);
+            bits &= bits.wrapping_sub(1);
+        }
+        if bits == 0 {
+            break;
+        }
+    }
 }
 
 /// Work that is compiled once for each kind of processor. `run` must be `#[inline(always)]`.
@@ -142,126 +210,6 @@ impl Vectors for Portable {
     #[inline(always)]
     fn find(self, block: &[u8; 64], byte: u8) -> u64 {
         find_by_words(block, byte)
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    use std::arch::x86_64::*;
-    use std::sync::LazyLock;
-
-    use super::{VectorTask, Vectors};
-
-    /// Like [`Avx512`], it exists only on a processor that has every feature which its `run_enabled` turns on.
-    #[derive(Clone, Copy)]
-    pub struct Avx2(());
-
-    #[derive(Clone, Copy)]
-    pub struct Avx512(Avx2);
-
-    pub static FOUND: LazyLock<(Option<Avx2>, Option<Avx512>)> = LazyLock::new(|| {
-        let has_avx2 = is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("lzcnt")
-            && is_x86_feature_detected!("popcnt")
-            && is_x86_feature_detected!("pclmulqdq");
-        let has_avx512 = is_x86_feature_detected!("avx512f")
-            && is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("avx512cd")
-            && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl")
-            && is_x86_feature_detected!("avx512vbmi2");
-        let avx2 = has_avx2.then_some(Avx2(()));
-        (avx2, avx2.filter(|_| has_avx512).map(Avx512))
-    });
-
-    impl Avx2 {
-        #[inline]
-        pub fn run<T: VectorTask>(self, task: T) -> T::Output {
-            // SAFETY: `self` proves that the features are present.
-            unsafe { self.run_enabled(task) }
-        }
-
-        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,pclmulqdq")]
-        fn run_enabled<T: VectorTask>(self, task: T) -> T::Output {
-            task.run(self)
-        }
-    }
-
-    impl Avx512 {
-        #[inline]
-        pub fn run<T: VectorTask>(self, task: T) -> T::Output {
-            // SAFETY: `self` proves that the features are present.
-            unsafe { self.run_enabled(task) }
-        }
-
-        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,pclmulqdq")]
-        #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi2")]
-        fn run_enabled<T: VectorTask>(self, task: T) -> T::Output {
-            task.run(self)
-        }
-    }
-
-    impl Vectors for Avx512 {
-        #[inline(always)]
-        fn find(self, block: &[u8; 64], byte: u8) -> u64 {
-            // SAFETY: `self` proves that AVX-512 is present, and the block has the 64 bytes that are loaded.
-            unsafe { _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block.as_ptr().cast()), _mm512_set1_epi8(byte as i8)) }
-        }
-
-        #[inline(always)]
-        fn prefix_xor(self, bits: u64) -> u64 {
-            self.0.prefix_xor(bits)
-        }
-
-        #[inline(always)]
-        fn write_positions(self, bits: u64, base: u32, out: &mut [u32; 64]) {
-            const EVERY: [u8; 64] = {
-                let (mut every, mut at) = ([0; 64], 0);
-                while at < 64 {
-                    every[at] = at as u8;
-                    at += 1;
-                }
-                every
-            };
-            // SAFETY: `self` proves that AVX-512 is present. Each load and store is of an array of 64 bytes.
-            unsafe {
-                let mut rest = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(EVERY.as_ptr().cast()));
-                for sixteen in out.as_chunks_mut::<16>().0 {
-                    let positions = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(rest));
-                    let positions = _mm512_add_epi32(positions, _mm512_set1_epi32(base as i32));
-                    _mm512_storeu_si512(sixteen.as_mut_ptr().cast(), positions);
-                    if bits.count_ones() <= 16 {
-                        break;
-                    }
-                    rest = _mm512_alignr_epi32::<4>(rest, rest);
-                }
-            }
-        }
-    }
-
-    impl Vectors for Avx2 {
-        #[inline(always)]
-        fn find(self, block: &[u8; 64], byte: u8) -> u64 {
-            let [low, high]: [__m256i; 2] = bytemuck::cast(*block);
-            // SAFETY: `self` proves that AVX2 is present.
-            unsafe {
-                let wanted = _mm256_set1_epi8(byte as i8);
-                let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, wanted)) as u32;
-                let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, wanted)) as u32;
-                u64::from(low) | u64::from(high) << 32
-            }
-        }
-
-        #[inline(always)]
-        fn prefix_xor(self, bits: u64) -> u64 {
-            // SAFETY: `self` proves that carry-less multiplication is present.
-            unsafe {
-                let product = _mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(bits as i64), _mm_set1_epi8(-1));
-                _mm_cvtsi128_si64(product) as u64
-            }
-        }
     }
 }
 
