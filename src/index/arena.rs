@@ -202,6 +202,8 @@ impl<'a> Arena<'a> {
             #[inline(always)]
             move || {
                 let place = (at < len).then_some(Place(((slab << SLAB_WORD_BITS) | (at / WORD)) as u32))?;
+                // Each entry says where the next one is, so the processor cannot run ahead by itself.
+                simd::prefetch(start.wrapping_add(at + 2048));
                 let entry = Spot::new(start.wrapping_add(at)).entry();
                 at += entry.layout.bytes();
                 Some((place, entry))
@@ -234,14 +236,7 @@ impl<'a> Spot<'a> {
     /// `row_bytes` is a guess at the size of its key and body.
     #[inline(always)]
     pub fn prefetch(self, row_bytes: usize) {
-        let (start, last) = (self.0.as_ptr(), (row_bytes + WORD + size_of::<RowId>() - 1).min(512));
-        simd::prefetch(start);
-        simd::prefetch(start.wrapping_add(last));
-        let mut ahead = 64;
-        while ahead < last {
-            simd::prefetch(start.wrapping_add(ahead));
-            ahead += 64;
-        }
+        simd::prefetch_range(self.0.as_ptr(), (row_bytes + WORD + size_of::<RowId>() - 1).min(512));
     }
 
     #[inline(always)]

@@ -1,8 +1,8 @@
 //! A hash table over the arena, which all workers fill and then probe.
 //!
 //! A bucket is one cache line, whose tags are all compared at once, so a look-up has no branch that depends on how full
-//! it is. Nearly every access misses the cache, so both filling and probing go in batches that ask for memory well
-//! before they need it.
+//! it is. Nearly every access misses the cache, so both filling and probing ask for memory some rows before they
+//! need it, and work on other rows meanwhile.
 #![allow(unsafe_code)]
 
 use std::sync::Mutex;
@@ -25,7 +25,9 @@ pub const BYTES_PER_ROW: usize = 8;
 const SHARD_BUCKETS_MIN: usize = 1024;
 const SHARDS_MAX: usize = 64;
 /// The rows that a worker collects for a shard before it takes the lock.
-const WAITING_ROWS: usize = 256;
+const WAITING_ROWS: usize = 1024;
+/// How many rows lie between asking for memory and using it.
+const AHEAD_ROWS: usize = 16;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -69,13 +71,17 @@ impl<'a> Scheme<'a> {
         (hash >> 8) as u32 & !self.place_mask | place.bits()
     }
 
-    /// The place in the first of the `tagged` slots, unless the rest of its hash differs.
+    /// The place in the first of the `tagged` slots whose further bits of the hash fit. It untags those that it passes.
     #[inline(always)]
-    fn candidate(&self, bucket: &Bucket, tagged: u32, hash: u64) -> Option<Place> {
-        let slot = *bucket.slots.get(tagged.trailing_zeros() as usize)?;
-        // SAFETY: a slot in use holds nothing but the bits of a place in this arena under the mask.
-        ((slot ^ (hash >> 8) as u32) & !self.place_mask == 0)
-            .then(|| unsafe { Place::from_bits(slot & self.place_mask) })
+    fn next_candidate(&self, bucket: &Bucket, tagged: &mut u32, hash: u64) -> Option<Place> {
+        loop {
+            let slot = *bucket.slots.get(tagged.trailing_zeros() as usize)?;
+            *tagged &= *tagged - 1;
+            if (slot ^ (hash >> 8) as u32) & !self.place_mask == 0 {
+                // SAFETY: a slot in use holds nothing but the bits of a place in this arena under the mask.
+                return Some(unsafe { Place::from_bits(slot & self.place_mask) });
+            }
+        }
     }
 
     /// The entry that has `key`, or else the bucket where it would go. `at` is its home within `shard`.
@@ -89,10 +95,10 @@ impl<'a> Scheme<'a> {
     ) -> Result<Entry<'a>, usize> {
         for _ in 0..shard.len() {
             let (bucket, mut tagged) = (&shard[at], shard[at].tagged(hash));
-            while tagged != 0 {
-                match self.candidate(bucket, tagged, hash).map(|place| self.arena.entry(place)) {
-                    Some(entry) if short::equal(entry.key(), key()) => return Ok(entry),
-                    _ => tagged &= tagged - 1,
+            while let Some(place) = self.next_candidate(bucket, &mut tagged, hash) {
+                let entry = self.arena.entry(place);
+                if short::equal(entry.key(), key()) {
+                    return Ok(entry);
                 }
             }
             if bucket.len() < SLOTS {
@@ -107,8 +113,13 @@ impl<'a> Scheme<'a> {
     #[inline(never)]
     fn insert(&self, number: usize, shard: &mut [Bucket], rows: &[(u64, Place)]) {
         let home = |hash| self.home(hash) - number * self.shard_buckets;
-        rows.iter().for_each(|&(hash, _)| simd::prefetch(shard.as_ptr().wrapping_add(home(hash))));
-        for &(hash, place) in rows {
+        let prefetch =
+            |&(hash, _): &(u64, Place), shard: &[Bucket]| simd::prefetch(shard.as_ptr().wrapping_add(home(hash)));
+        rows.iter().take(AHEAD_ROWS).for_each(|row| prefetch(row, shard));
+        for (number, &(hash, place)) in rows.iter().enumerate() {
+            if let Some(ahead) = rows.get(number + AHEAD_ROWS) {
+                prefetch(ahead, shard);
+            }
             let mut at = home(hash);
             if shard[at].tagged(hash) != 0 || shard[at].len() == SLOTS {
                 match self.find(shard, at, hash, || self.arena.entry(place).key()) {
@@ -184,26 +195,33 @@ impl<'a> Table<'a> {
             (self.scheme, KeyHasher::new(), bytemuck::cast_slice::<_, Bucket>(&self.memory));
         assert!(rows.len() <= BATCH_ROWS);
         let (mut hashes, mut candidates) = ([0; BATCH_ROWS], [None; BATCH_ROWS]);
-        for (row, hash) in rows.iter().zip(&mut hashes) {
-            *hash = hasher.hash(row.key);
-            simd::prefetch(buckets.as_ptr().wrapping_add(scheme.home(*hash)));
-        }
         let entry_bytes = rows.first().map_or(0, |row| row.key.len() + row.body.len());
-        for (&hash, candidate) in hashes[..rows.len()].iter().zip(&mut candidates) {
-            let bucket = &buckets[scheme.home(hash)];
-            *candidate = scheme.candidate(bucket, bucket.tagged(hash), hash).map(|place| scheme.arena.locate(place));
-            match candidate {
-                Some(spot) => spot.prefetch(entry_bytes),
-                None => simd::prefetch(std::ptr::from_ref(bucket).wrapping_add(1)),
+        for step in 0..rows.len() + 2 * AHEAD_ROWS {
+            if let Some(row) = rows.get(step) {
+                hashes[step] = hasher.hash(row.key);
+                simd::prefetch(buckets.as_ptr().wrapping_add(scheme.home(hashes[step])));
             }
-        }
-        for ((row, &hash), candidate) in rows.iter().zip(&hashes).zip(&candidates) {
-            match candidate.map(Spot::entry) {
-                Some(entry) if short::equal(entry.key(), row.key) => each(hash, row, Some(entry))?,
-                _ => {
-                    let first = scale(hash, scheme.shards) * scheme.shard_buckets;
-                    let shard = &buckets[first..first + scheme.shard_buckets];
-                    each(hash, row, scheme.find(shard, scheme.home(hash) - first, hash, || row.key).ok())?;
+            let at = step.wrapping_sub(AHEAD_ROWS);
+            if at < rows.len() {
+                let bucket = &buckets[scheme.home(hashes[at])];
+                let place = scheme.next_candidate(bucket, &mut bucket.tagged(hashes[at]), hashes[at]);
+                candidates[at] = place.map(|place| scheme.arena.locate(place));
+                match candidates[at] {
+                    Some(spot) => spot.prefetch(entry_bytes),
+                    None if bucket.len() == SLOTS => simd::prefetch(std::ptr::from_ref(bucket).wrapping_add(1)),
+                    None => {}
+                }
+            }
+            let at = at.wrapping_sub(AHEAD_ROWS);
+            if let Some(row) = rows.get(at) {
+                match candidates[at].map(Spot::entry) {
+                    Some(entry) if short::equal(entry.key(), row.key) => each(hashes[at], row, Some(entry))?,
+                    _ => {
+                        let first = scale(hashes[at], scheme.shards) * scheme.shard_buckets;
+                        let (shard, home) =
+                            (&buckets[first..first + scheme.shard_buckets], scheme.home(hashes[at]) - first);
+                        each(hashes[at], row, scheme.find(shard, home, hashes[at], || row.key).ok())?;
+                    }
                 }
             }
         }
