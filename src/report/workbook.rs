@@ -65,10 +65,7 @@ impl Styles {
         let written = match *value {
             Value::Empty => return Ok(()),
             Value::Text(ref text) if text.is_empty() => return Ok(()),
-            Value::Text(ref text) => match &self.text {
-                Some(format) => sheet.write_string_with_format(row, column, fitted(text), format),
-                None => sheet.write_string(row, column, fitted(text)),
-            },
+            Value::Text(ref text) => return write_text(sheet, row, column, text, self.text.as_ref()),
             Value::Number { digits, decimals } if digits.unsigned_abs() < 10_u128.pow(NUMBER_DIGITS_MAX) => {
                 // Both are exact, so the quotient is the double that reads back as these digits.
                 let number = digits as f64 / 10_u64.pow(decimals) as f64;
@@ -82,6 +79,45 @@ impl Styles {
             _ => sheet.write_string_with_format(row, column, value.shown(), &self.spelled_out),
         };
         written.map(drop).map_err(fault)
+    }
+}
+
+fn write_text(sheet: &mut Worksheet, row: u32, column: u16, text: &str, format: Option<&Format>) -> Result<()> {
+    let text = fitted(text);
+    let written = match (false_escape_end(&text), format) {
+        (None, None) => sheet.write_string(row, column, text).map(drop),
+        (None, Some(format)) => sheet.write_string_with_format(row, column, text, format).map(drop),
+        (Some(_), _) => write_in_runs(sheet, row, column, &text, format.unwrap_or(&Format::new())),
+    };
+    written.map_err(fault)
+}
+
+/// Where `_xHHHH` meets a character that is itself written as `_xHHHH_`. That would supply the closing underscore of
+/// an escape that the text never had, which the library does not foresee.
+fn false_escape_end(text: &str) -> Option<usize> {
+    let is_escaped = |c| matches!(c, '\0'..='\x08' | '\x0b'..='\x1f' | '\u{fffe}' | '\u{ffff}');
+    memchr::memchr_iter(b'_', text.as_bytes()).find_map(|at| {
+        let (digits, rest) = text[at..].strip_prefix("_x")?.split_at_checked(4)?;
+        (digits.bytes().all(|digit| digit.is_ascii_hexdigit()) && rest.starts_with(is_escaped))
+            .then(|| text.len() - rest.len())
+    })
+}
+
+/// Each run of a rich string is unescaped by itself, so a cut at every false escape keeps the text.
+#[cold]
+fn write_in_runs(sheet: &mut Worksheet, row: u32, column: u16, text: &str, format: &Format) -> Result<(), XlsxError> {
+    let (mut runs, mut rest) = (Vec::new(), text);
+    while !rest.is_empty() {
+        let run;
+        (run, rest) = rest.split_at(false_escape_end(rest).unwrap_or(rest.len()));
+        runs.push((format, run));
+    }
+    match sheet.write_rich_string_with_format(row, column, &runs, format).map(drop) {
+        // The library counts the markup towards a cell's limit.
+        Err(XlsxError::MaxStringLengthExceeded) => {
+            sheet.write_string_with_format(row, column, format!("{}…", runs[0].1), format).map(drop)
+        }
+        written => written,
     }
 }
 
@@ -145,7 +181,7 @@ impl<'w> Workbook<'w> {
             (&overview.detail, Format::new()),
         ];
         for (row, (text, format)) in [0, 1, 3, 4].into_iter().zip(headlines) {
-            sheet.write_string_with_format(row, 0, fitted(text), &format).map_err(fault)?;
+            write_text(&mut sheet, row, 0, text, Some(&format))?;
         }
         let mut row = 6;
         for tile in &overview.tiles {
@@ -176,7 +212,7 @@ impl<'w> Workbook<'w> {
     fn write_panel(&self, sheet: &mut Worksheet, mut row: u32, panel: &Panel) -> Result<u32> {
         for (text, format) in [(panel.title, Format::new().set_bold()), (&panel.note, Format::new().set_italic())] {
             if !text.is_empty() {
-                sheet.write_string_with_format(row, 0, fitted(text), &format).map_err(fault)?;
+                write_text(sheet, row, 0, text, Some(&format))?;
                 row += 1;
             }
         }
@@ -220,7 +256,7 @@ fn write_header(sheet: &mut Worksheet, row: u32, columns: &[Column]) -> Result<(
     for (at, Column { group, title, content, .. }) in (0..=u16::MAX).zip(columns) {
         let title = if group.is_empty() { title.clone() } else { format!("{group}: {title}") };
         let format = if *content == Content::Number { &right } else { &left };
-        sheet.write_string_with_format(row, at, fitted(&title), format).map_err(fault)?;
+        write_text(sheet, row, at, &title, Some(format))?;
     }
     Ok(())
 }

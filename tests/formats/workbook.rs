@@ -42,18 +42,21 @@ fn what_a_cell_cannot_hold_is_not_shown_wrong() {
     assert_eq!(cell("Amount"), "92,233,720,368,547,758.07");
     assert_eq!(cell("Date"), "1850-01-02");
     assert!(cell("Name") == "😀".repeat(16_383) + "…");
+    let left = format!("2026-03-02,1,A,{},EUR,0\n", "_x0041\u{1}".repeat(4_000));
+    let mut book = open(Job::new(&left, "", "").bytes("xlsx"));
+    assert_eq!(column(&mut book, "Unmatched left", "Name"), [Data::String("_x0041…".into())]);
 }
 
 #[test]
 fn awkward_text_and_small_amounts_read_back_as_they_were() {
-    let names = ["a\nb\r\nc", "<&>\t\u{1}\u{ffff}", "_x0041_ a_b"];
+    let names = ["a\nb\r\nc", "<&>\t\u{1}\u{ffff}", "_x0041_ a_b", "_x0041\u{1}_x00e9\r_x0042\u{ffff}"];
     let rows = names
         .iter()
-        .zip(["0.05", "-0.50", "0"])
+        .zip(["0.05", "-0.50", "0", "1"])
         .map(|(name, amount)| format!("2026-03-02,{amount},,\"{name}\",EUR,0\n"));
     let mut book = open(Job::new(&rows.collect::<String>(), "", "").bytes("xlsx"));
     assert_eq!(column(&mut book, "Unmatched left", "Name"), names.map(|name| Data::String(name.into())));
-    assert_eq!(column(&mut book, "Unmatched left", "Amount"), [0.05, -0.5, 0.0].map(Data::Float));
+    assert_eq!(column(&mut book, "Unmatched left", "Amount"), [0.05, -0.5, 0.0, 1.0].map(Data::Float));
 }
 
 #[test]
