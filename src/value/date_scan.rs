@@ -108,7 +108,9 @@ impl<'a> Parts<'a> {
             Item::Offset => self.take_offset(split_offset(text)),
             Item::Utc => self.take_offset(Some((0, text.strip_prefix(b"Z")?))),
             Item::ZoneName => {
-                let (name, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_uppercase()).count());
+                let capitals = text.iter().take_while(|byte| byte.is_ascii_uppercase()).count();
+                // Guam's is the only abbreviation with a small letter.
+                let (name, rest) = text.split_at(if text.starts_with(b"ChST") { 4 } else { capitals });
                 match name {
                     b"" => self.take_offset(split_offset(rest)),
                     b"UTC" | b"GMT" | b"Z" if self.offset_seconds.is_some() => Some(rest),
@@ -171,7 +173,8 @@ pub(super) fn place(clock: Date, written_offset: Option<i32>, zone: Option<&Zone
     match (zone, written_offset) {
         (None, _) => Ok(written),
         (Some(zone), None) => Ok(Date { offset_seconds: zone.offset_of_clock(clock.clock_seconds()), ..clock }),
-        (Some(zone), Some(_)) => written.at_offset(zone.offset_at(written.instant().0)),
+        // The last second of 9999, which ledgers use for "never", has no day further east.
+        (Some(zone), Some(_)) => written.at_offset(zone.offset_at(written.instant().0)).or(Ok(written)),
     }
 }
 

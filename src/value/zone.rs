@@ -92,8 +92,9 @@ impl Zone {
         }
     }
 
-    /// The offset that an abbreviation such as `CEST` has in this zone around a time.
-    pub(super) fn offset_named(&self, abbreviation: &[u8], near_seconds: i64) -> Option<i32> {
+    /// The offset that an abbreviation such as `CEST` has in this zone around a time that its clocks show.
+    pub(super) fn offset_named(&self, abbreviation: &[u8], clock_seconds: i64) -> Option<i32> {
+        let near_seconds = clock_seconds - i64::from(self.offset_of_clock(clock_seconds));
         [0, -1, 1, -91, 91, -182, 182].into_iter().find_map(|days| {
             let info = self.rules.to_offset_info(timestamp(near_seconds + days * DAY_SECONDS));
             (info.abbreviation().as_bytes() == abbreviation).then(|| info.offset().seconds())

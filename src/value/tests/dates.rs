@@ -53,6 +53,11 @@ fn reads_times_and_counts_days_in_the_zone() {
         ("2006-01-02", "America/Sao_Paulo", "2018-11-04", "2018-11-04T00:00:00-03:00"),
         ("2006-01-02", "", "2024-02-29", "2024-02-29T00:00:00Z"),
         ("2006-01-02", berlin, "9999-12-31", "9999-12-31T00:00:00+01:00"),
+        ("2006-01-02 15:04:05 MST", berlin, "9999-12-31 23:59:59 UTC", "9999-12-31T23:59:59Z"),
+        (rfc3339, berlin, "9999-12-31T23:59:59Z", "9999-12-31T23:59:59Z"),
+        // MSK went from +04 to +03 two and a half hours later.
+        ("2006-01-02 15:04 MST", "Europe/Moscow", "2014-10-25 23:30 MSK", "2014-10-25T23:30:00+04:00"),
+        ("2006-01-02 15:04 MST", "Pacific/Guam", "2026-03-02 23:30 ChST", "2026-03-02T23:30:00+10:00"),
     ] {
         assert_eq!(read(layout, zone, text).as_deref(), Ok(expected), "{text}");
     }
@@ -72,7 +77,6 @@ fn refuses_what_could_be_misread() {
         ("2006-01-02", "2026-03-02 10:00", DateError::Shape),
         ("2006-01-02 15:04", "2026-03-02 24:00", DateError::Impossible),
         ("2006-01-02 15:04:05.000", "2026-03-02 10:00:00.5", DateError::Shape),
-        ("2006-01-02 15:04Z07:00", "9999-12-31 23:59Z", DateError::Impossible),
         ("2006-01-02 15:04 MST", "2026-03-02 22:00 PST", DateError::ZoneName),
     ] {
         assert_eq!(read(layout, "Europe/Berlin", text), Err(error), "{text}");
