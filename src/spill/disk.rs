@@ -45,9 +45,10 @@ impl Disk {
     /// A new file that only this process can reach, and that vanishes with it.
     pub fn create(&self) -> Result<File> {
         let file = tempfile::tempfile_in(&self.folder()?.path).map_err(|cause| self.fault("create", cause))?;
-        // A file that never had a name gets the umask's mode, and /proc still leads to it.
+        // A file that never had a name gets the umask's mode, and /proc still leads to it. That way is open only
+        // to those who may read this process's memory, so a mount that refuses modes (FAT, SMB) is no reason to fail.
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o600);
-        file.set_permissions(private).map_err(|cause| self.fault("protect", cause))?;
+        file.set_permissions(private).ok();
         Ok(file)
     }
 

@@ -18,24 +18,22 @@ pub struct SpillFolder {
 
 /// The `requested` folder, which is created if absent; else the first usable one of the system's.
 pub fn choose(requested: Option<&Path>) -> Result<SpillFolder> {
-    let mounts = fs::read("/proc/self/mounts").unwrap_or_default();
-    let mounts = String::from_utf8_lossy(&mounts);
     let help = "name a writable folder with --spill-dir or `index.spill_dir`";
     match requested {
-        Some(path) => create_private(path).and_then(|()| examine(path, &mounts)).map_err(|cause| {
+        Some(path) => create_private(path).and_then(|()| examine(path)).map_err(|cause| {
             Error::io(format_args!("write temporary files in {}", path.display()), cause).with_help(help)
         }),
         None => {
             let candidates = [std::env::temp_dir(), "/var/tmp".into(), "/tmp".into(), ".".into()];
-            best_of(&candidates, &mounts)
+            best_of(candidates.iter().filter_map(|path| examine(path).ok()))
                 .ok_or_else(|| Error::failed("no folder for temporary files is writable").with_help(help))
         }
     }
 }
 
-fn best_of(candidates: &[PathBuf], mounts: &str) -> Option<SpillFolder> {
+fn best_of(usable: impl Iterator<Item = SpillFolder>) -> Option<SpillFolder> {
     let mut in_memory = None;
-    for folder in candidates.iter().filter_map(|path| examine(path, mounts).ok()) {
+    for folder in usable {
         if !folder.is_in_memory {
             return Some(folder);
         }
@@ -44,21 +42,17 @@ fn best_of(candidates: &[PathBuf], mounts: &str) -> Option<SpillFolder> {
     in_memory
 }
 
-fn examine(path: &Path, mounts: &str) -> io::Result<SpillFolder> {
-    let real_path = path.canonicalize()?;
+fn examine(path: &Path) -> io::Result<SpillFolder> {
     // Permissions do not tell of a read-only mount; making a file does.
-    tempfile::tempfile_in(path)?;
-    Ok(SpillFolder { path: path.to_owned(), is_in_memory: is_in_memory(&real_path, mounts) })
+    let file = tempfile::tempfile_in(path)?;
+    Ok(SpillFolder { path: path.to_owned(), is_in_memory: is_in_memory(&file) })
 }
 
-/// `mounts` has a line of `device mount-point type ...` for each mount; a later one hides an earlier one.
-fn is_in_memory(real_path: &Path, mounts: &str) -> bool {
-    let holders = mounts.lines().filter_map(|line| {
-        let mut words = line.split(' ').skip(1);
-        let (point, kind) = (words.next()?.replace("\\040", " "), words.next()?);
-        real_path.starts_with(&point).then_some((point.len(), kind))
-    });
-    matches!(holders.max_by_key(|(length, _)| *length), Some((_, "tmpfs" | "ramfs" | "devtmpfs")))
+/// The file is asked, since the table of mounts also lists those that others hide.
+fn is_in_memory(file: &fs::File) -> bool {
+    const TMPFS_MAGIC: u32 = 0x0102_1994;
+    const RAMFS_MAGIC: u32 = 0x8584_58f6;
+    rustix::fs::fstatfs(file).is_ok_and(|system| matches!(system.f_type as u32, TMPFS_MAGIC | RAMFS_MAGIC))
 }
 
 fn create_private(path: &Path) -> io::Result<()> {
@@ -75,24 +69,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_deepest_and_latest_mount_decides() {
-        let mounts = "a / ext4 rw\nb /tmp tmpfs rw\nc /tmp/my\\040disk xfs rw\nd /run ext4 rw\ne /run ramfs rw\n";
-        for (path, expected) in [("/tmp/x", true), ("/tmpx", false), ("/tmp/my disk/x", false), ("/run", true)] {
-            assert_eq!(is_in_memory(Path::new(path), mounts), expected, "{path}");
-        }
+    #[cfg(target_os = "linux")]
+    fn a_file_tells_whether_it_is_in_memory() {
+        let in_memory = rustix::fs::memfd_create("test", rustix::fs::MemfdFlags::CLOEXEC).unwrap();
+        assert!(is_in_memory(&in_memory.into()));
+        assert!(!is_in_memory(&fs::File::open("/proc/self/status").unwrap()));
     }
 
     #[test]
     fn a_disk_is_preferred_and_memory_is_the_last_resort() {
-        let root = tempfile::tempdir().unwrap();
-        let [absent, ram, disk] = ["absent", "ram", "disk"].map(|name| root.path().canonicalize().unwrap().join(name));
-        fs::create_dir(&ram).unwrap();
-        fs::create_dir(&disk).unwrap();
-        let mounts = format!("a / ext4 rw\nb {} tmpfs rw\n", ram.display());
-        let candidates = [absent, ram.clone(), disk.clone()];
-        assert_eq!(best_of(&candidates, &mounts), Some(SpillFolder { path: disk, is_in_memory: false }));
-        assert_eq!(best_of(&candidates[..2], &mounts), Some(SpillFolder { path: ram, is_in_memory: true }));
-        assert_eq!(best_of(&candidates[..1], &mounts), None);
+        let folders = [("ram", true), ("more ram", true), ("disk", false)]
+            .map(|(name, is_in_memory)| SpillFolder { path: name.into(), is_in_memory });
+        let best_of_first = |count| best_of(folders.iter().take(count).cloned());
+        assert_eq!([3, 2, 0].map(best_of_first), [Some(folders[2].clone()), Some(folders[0].clone()), None]);
     }
 
     #[test]

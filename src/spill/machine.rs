@@ -13,7 +13,7 @@ const UNLIMITED_BYTES_MIN: u64 = 1 << 60;
 /// What the machine or container allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Machine {
-    /// The least limit of any control group, capped by the RAM that is available.
+    /// The least limit of any control group or of `ulimit -d`, capped by the RAM that is available.
     pub memory_bytes: u64,
     /// Whether a control group limits memory.
     pub is_container: bool,
@@ -33,8 +33,9 @@ impl Machine {
         let limit_bytes = Groups::of(root, &membership, "memory").and_then(|groups| groups.memory_limit_bytes());
         let quota_cpus = Groups::of(root, &membership, "cpu").and_then(|groups| groups.quota_cpus());
         let cpus = allowed_cpus(root).unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let bounds = [limit_bytes, data_limit_bytes(root), available_bytes(root)];
         Machine {
-            memory_bytes: limit_bytes.into_iter().chain(available_bytes(root)).min().unwrap_or(MEMORY_BYTES_ASSUMED),
+            memory_bytes: bounds.into_iter().flatten().min().unwrap_or(MEMORY_BYTES_ASSUMED),
             is_container: limit_bytes.is_some(),
             cpus: cpus.min(quota_cpus.unwrap_or(usize::MAX)).max(1),
         }
@@ -54,7 +55,10 @@ impl Groups {
         let version_1 = lines.clone().find(|(controllers, _)| controllers.split(',').any(|name| name == controller));
         let (controllers, path) = version_1.or_else(|| lines.find(|(controllers, _)| controllers.is_empty()))?;
         let base = root.join("sys/fs/cgroup");
-        let mount = [controllers, controller].iter().map(|name| base.join(name)).find(|mount| mount.is_dir())?;
+        // A host with both versions mounts version 2 in a folder of its own.
+        let is_hybrid = controllers.is_empty() && !base.join("cgroup.controllers").exists();
+        let names = if is_hybrid { ["unified", ""] } else { [controllers, controller] };
+        let mount = names.iter().map(|name| base.join(name)).find(|mount| mount.is_dir())?;
 
         // In a container the mount starts partway down the path, so only its tail is visible.
         let names: Vec<&str> = path.split('/').filter(|name| !matches!(*name, "" | "..")).collect();
@@ -90,6 +94,11 @@ impl Groups {
         };
         self.folders.iter().filter_map(quota).min()
     }
+}
+
+/// Linux counts all private memory against this limit. "unlimited" does not parse.
+fn data_limit_bytes(root: &Path) -> Option<u64> {
+    field(&read(&root.join("proc/self/limits")), "Max data size")?.parse().ok()
 }
 
 fn available_bytes(root: &Path) -> Option<u64> {
@@ -186,6 +195,14 @@ mod tests {
             ("cpu,cpuacct/a/cpu.cfs_period_us", "100000"),
         ];
         assert_eq!(machine("5:cpuset:/\n4:memory:/a/b\n3:cpu,cpuacct:/a\n0::/", &files), container(128, 1));
+    }
+
+    #[test]
+    fn a_controller_that_version_1_leaves_is_found_in_the_unified_folder() {
+        assert_eq!(machine("1:cpu:/\n0::/a", &[("unified/a/memory.max", "67108864")]), container(64, 8));
+        let only_named_so =
+            [("cgroup.controllers", "memory"), ("unified/memory.max", "1"), ("a/memory.max", "67108864")];
+        assert_eq!(machine("0::/a", &only_named_so), container(64, 8));
     }
 
     #[test]

@@ -33,3 +33,11 @@ fn one_object_with_thousands_of_keys_among_small_ones() {
     folder.write("job.yaml", format!("type: tabular\nsource: a.ndjson\ntarget: a.ndjson\nkeys: [id]\n{rule}\n"));
     assert_fits_64_mib(&folder, "run job.yaml");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_limit_on_data_sets_the_budget() {
+    let folder = Folder::with_books(20_000);
+    folder.shell("ulimit -d 65536; tieout reconcile --out /dev/null").exits(0);
+    folder.shell("ulimit -d 40960; tieout reconcile").fails(2, &["30 MiB is too small"]);
+}
