@@ -2,6 +2,7 @@
 //!
 //! To add a command: write its `Args` and `run` in a file of its own, and give it a variant and an arm below.
 
+mod access;
 mod check_source;
 mod explain;
 mod failure;

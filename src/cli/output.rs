@@ -5,16 +5,17 @@
 //! Nothing is buffered here: writers hand over large blocks.
 
 use std::fs::{self, File, Metadata, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{AtFlags, CWD, linkat};
 use tempfile::TempPath;
 use tieout::{Error, Format, Result};
 
 use super::failure::usage_error;
-use super::{process, terminal};
+use super::{access, process, terminal};
 
 /// Dropped before it is published, it leaves no trace.
 pub struct Output {
@@ -31,6 +32,8 @@ struct Pending {
     /// With symbolic links followed.
     target: PathBuf,
     stand_in: Option<TempPath>,
+    /// The file that has the name now.
+    earlier: Option<File>,
 }
 
 impl Output {
@@ -54,18 +57,16 @@ impl Output {
                 pending: None,
             })
         };
-        let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-        // `/dev/stdout` may lead to a file that the shell has opened to append to.
-        let is_stdout = |found: Metadata| stdout.metadata().is_ok_and(|own| is_same_file(&own, &found));
-        if path == Path::new("-") || fs::metadata(path).is_ok_and(is_stdout) {
-            return direct(stdout, name);
+        if let Some(stream) = open_inherited(path)? {
+            return direct(stream, name);
         }
-        let existing = match OpenOptions::new().write(true).open(path) {
+        let earlier = match OpenOptions::new().write(true).open(path) {
             Ok(file) if !file.metadata()?.is_file() => return direct(file, name),
-            Ok(file) => Some(file.metadata()?),
+            Ok(file) => Some(file),
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             Err(error) => return Err(error),
         };
+        let existing = earlier.as_ref().map(File::metadata).transpose()?;
         let target = follow_links(path)?;
         let folder = target.parent().expect("the path is absolute, and ends in a name");
         // Until it has the earlier file's mode, which may be narrow, nobody else may open it.
@@ -73,19 +74,14 @@ impl Output {
         let (file, stand_in) = match create_unnamed(folder, mode) {
             Some(file) => (file, None),
             None => {
-                let create = |name: &Path| OpenOptions::new().write(true).create_new(true).mode(mode).open(name);
+                let create = |name: &Path| new_file(mode).create_new(true).open(name);
                 under_hidden_name(folder, create).map(|(file, name)| (file, Some(name)))?
             }
         };
-        if let Some(existing) = &existing {
-            // Only the group's members may give a file to it; for others it is theirs, as any new file would be.
-            let _ = std::os::unix::fs::fchown(&file, None, Some(existing.gid()));
-            // FAT and SMB mounts give every file one mode, and may refuse even to set that.
-            if file.metadata()?.permissions() != existing.permissions() {
-                file.set_permissions(existing.permissions())?;
-            }
+        if let Some(earlier) = &earlier {
+            access::copy(earlier, &file)?;
         }
-        Ok(Output { file, name, existing, pending: Some(Pending { target, stand_in }) })
+        Ok(Output { file, name, existing, pending: Some(Pending { target, stand_in, earlier }) })
     }
 
     /// Fails if this output is one of `inputs`, under whatever name. `-` among them is standard input.
@@ -146,23 +142,37 @@ impl Output {
         self.put(json_text(value))
     }
 
-    /// Names the file now, for a log that is read while it grows.
-    pub fn publish_unfinished(self) -> Result<File> {
-        let file = self.file.try_clone().map_err(|cause| Error::io(format_args!("write {}", self.name), cause))?;
-        self.publish().map(|()| file)
-    }
-
     /// Gives the finished file its name, in one step.
     pub fn publish(self) -> Result<()> {
-        let Some(Pending { target, stand_in }) = self.pending else { return Ok(()) };
-        let link = |name: &Path| process::link_followed(&link_to(&self.file), name);
-        let rename = |from: TempPath| from.persist(&target).map_err(|failure| failure.error);
-        let named = match stand_in {
-            Some(stand_in) => settle(&self.file).and_then(|()| rename(stand_in)),
+        self.publish_unfinished().map(drop)
+    }
+
+    /// Names the file now, for a log that is read while it grows. The rest goes to the file that is returned.
+    pub fn publish_unfinished(self) -> Result<File> {
+        let Some(pending) = self.pending else { return Ok(self.file) };
+        pending.give_name(self.file).map_err(|cause| Error::io(format_args!("write {}", self.name), cause))
+    }
+}
+
+impl Pending {
+    /// Returns the file that has the name.
+    fn give_name(self, mut file: File) -> io::Result<File> {
+        let Pending { target, stand_in, earlier } = self;
+        let link = |name: &Path| Ok(linkat(CWD, link_to(&file), CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+        let hidden = match stand_in {
+            Some(stand_in) => settle(&file).map(|()| stand_in)?,
+            None if link(&target).is_ok() => return Ok(file),
             // A link cannot replace a file, so that takes a second step.
-            None => link(&target).or_else(|_| rename(under_hidden_name(target.parent().unwrap_or(&target), link)?.1)),
+            None => under_hidden_name(target.parent().unwrap_or(&target), link)?.1,
         };
-        named.map_err(|cause| Error::io(format_args!("write {}", self.name), cause))
+        let Err(cause) = hidden.persist(&target).map_err(|failure| failure.error) else { return Ok(file) };
+        // A file that is a mount point, or another user's in a sticky folder, can be written but not replaced.
+        let is_pinned = matches!(cause.kind(), io::ErrorKind::ResourceBusy | io::ErrorKind::PermissionDenied);
+        let mut earlier = earlier.filter(|_| is_pinned).ok_or(cause)?;
+        file.rewind()?;
+        earlier.set_len(0)?;
+        io::copy(&mut file, &mut earlier)?;
+        settle(&earlier).map(|()| earlier)
     }
 }
 
@@ -193,6 +203,20 @@ fn settle(file: &File) -> io::Result<()> {
     }
 }
 
+/// What the shell has opened for this process, if `path` leads there. It may be a log that must keep what it holds.
+fn open_inherited(path: &Path) -> io::Result<Option<File>> {
+    let found = fs::metadata(path).ok();
+    for stream in [io::stdout().as_fd(), io::stderr().as_fd()] {
+        let file = File::from(stream.try_clone_to_owned()?);
+        let is_found = found.as_ref().is_some_and(|found| file.metadata().is_ok_and(|own| is_same_file(&own, found)));
+        if is_found || path == Path::new("-") {
+            return Ok(Some(file));
+        }
+    }
+    let is_descriptor = ["/dev/fd", "/proc/self/fd"].iter().any(|folder| path.parent() == Some(Path::new(folder)));
+    is_descriptor.then(|| OpenOptions::new().append(true).open(path)).transpose()
+}
+
 fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
     (one.dev(), one.ino()) == (other.dev(), other.ino())
 }
@@ -211,9 +235,14 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
     Ok(folder.canonicalize()?.join(name))
 }
 
+/// It can be read too, in case it has to be copied into place.
+fn new_file(mode: u32) -> OpenOptions {
+    OpenOptions::new().read(true).write(true).mode(mode).clone()
+}
+
 #[cfg(target_os = "linux")]
 fn create_unnamed(folder: &Path, mode: u32) -> Option<File> {
-    let file = OpenOptions::new().write(true).custom_flags(libc::O_TMPFILE).mode(mode).open(folder).ok()?;
+    let file = new_file(mode).custom_flags(libc::O_TMPFILE).open(folder).ok()?;
     // Without /proc it could never be named.
     link_to(&file).exists().then_some(file)
 }

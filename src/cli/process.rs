@@ -1,4 +1,4 @@
-//! The binary's dealings with the C library: the allocator, signals, and naming an unnamed file.
+//! The binary's dealings with the C library: the allocator, signals, and its own use of the machine.
 //!
 //! A handler here only reads what was prepared for it, and calls nothing but `unlink`, `write` and `_exit`, which are
 //! async-signal-safe. Temporary files have no name, so ending the process is all the cleaning up that they need.
@@ -25,7 +25,7 @@ struct Ending {
     line: String,
 }
 
-static ENDINGS: OnceLock<[Ending; 4]> = OnceLock::new();
+static ENDINGS: OnceLock<[Ending; 6]> = OnceLock::new();
 
 /// Half-written files that have a name. There is a slot for each file that one command writes.
 static DOOMED: [AtomicPtr<c_char>; 8] = [const { AtomicPtr::new(null_mut()) }; 8];
@@ -52,6 +52,8 @@ pub fn prepare(failed_exit_code: u8) {
         stopped(libc::SIGINT, "interrupted (SIGINT) before the run was finished"),
         stopped(libc::SIGTERM, "terminated (SIGTERM) before the run was finished"),
         stopped(libc::SIGHUP, "hung up (SIGHUP) before the run was finished"),
+        stopped(libc::SIGQUIT, "told to quit (SIGQUIT) before the run was finished"),
+        stopped(libc::SIGXCPU, "out of processor time (SIGXCPU) before the run was finished"),
         ending(
             libc::SIGBUS,
             failed_exit_code,
@@ -92,19 +94,9 @@ extern "C" fn end(signal: c_int) {
 
 /// Has `path` removed if a signal ends the process. The name must be one that nothing else will take.
 pub fn remove_on_signal(path: &Path) -> io::Result<()> {
-    let path = c_path(path)?.into_raw();
+    let path = CString::new(path.as_os_str().as_bytes())?.into_raw();
     DOOMED.iter().find(|slot| slot.compare_exchange(null_mut(), path, SeqCst, SeqCst).is_ok());
     Ok(())
-}
-
-/// A hard link to what the symbolic link `source` points at, which may be a file without a name.
-pub fn link_followed(source: &Path, name: &Path) -> io::Result<()> {
-    let (source, name) = (c_path(source)?, c_path(name)?);
-    // SAFETY: both are C strings that outlive the call.
-    let status = unsafe {
-        libc::linkat(libc::AT_FDCWD, source.as_ptr(), libc::AT_FDCWD, name.as_ptr(), libc::AT_SYMLINK_FOLLOW)
-    };
-    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// The processor time that this process has used.
@@ -120,8 +112,4 @@ pub fn memory_bytes(figure: &str) -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix(figure))?;
     Some(line.split_whitespace().nth(1)?.parse::<u64>().ok()? << 10)
-}
-
-fn c_path(path: &Path) -> io::Result<CString> {
-    Ok(CString::new(path.as_os_str().as_bytes())?)
 }

@@ -49,12 +49,13 @@ impl Input {
             return Err(unreadable(io::ErrorKind::IsADirectory.into()));
         }
         let stamp = (metadata.is_file() && !is_stdin).then(|| Stamp::of(&metadata));
-        // A file system that cannot map gets its files copied, like any other stream.
-        if stamp.is_some()
-            && is_plain(&file, path, settings).map_err(unreadable)?
-            && let Ok(mapping) = Mapping::new(&file)
-        {
-            return Ok(Input { path: path.to_owned(), mapping, staged: Staged::Text, stamp });
+        if stamp.is_some() && is_plain(&file, path, settings).map_err(unreadable)? {
+            match Mapping::new(&file) {
+                Ok(mapping) => return Ok(Input { path: path.to_owned(), mapping, staged: Staged::Text, stamp }),
+                Err(cause) if cause.kind() == io::ErrorKind::OutOfMemory => return Err(no_room_to_map(path)),
+                // A file system that cannot map gets its files copied, like any other stream.
+                Err(_) => {}
+            }
         }
 
         let (disk, budget) = (&workspace.store.disk, &workspace.budget);
@@ -69,7 +70,10 @@ impl Input {
         };
         let mut copy = StagedFile::create(disk)?;
         let staged = stage::stage(job, &mut copy)?;
-        let mapping = Mapping::new(&copy.finish()?).map_err(|cause| disk.fault("map", cause))?;
+        let mapping = Mapping::new(&copy.finish()?).map_err(|cause| match cause.kind() {
+            io::ErrorKind::OutOfMemory => no_room_to_map(path),
+            _ => disk.fault("map", cause),
+        })?;
         Ok(Input { path: path.to_owned(), mapping, staged, stamp })
     }
 
@@ -122,6 +126,11 @@ impl Input {
         let error = Error::failed("the file changed during the run").in_file(&self.path);
         error.with_help("run again once it is completely written")
     }
+}
+
+fn no_room_to_map(path: &Path) -> Error {
+    let error = Error::failed("the process has no address space left to map the file").in_file(path);
+    error.with_help("raise `ulimit -v`, which counts every input at its full size; limit memory with --max-memory-mb")
 }
 
 fn is_plain(file: &File, path: &Path, settings: &FileSettings) -> io::Result<bool> {

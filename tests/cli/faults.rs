@@ -32,6 +32,7 @@ fn hearing_signals(mut command: Command) -> Command {
         command.pre_exec(|| {
             libc::signal(libc::SIGINT, libc::SIG_DFL);
             libc::signal(libc::SIGHUP, libc::SIG_DFL);
+            libc::signal(libc::SIGQUIT, libc::SIG_DFL);
             Ok(())
         });
     }
@@ -67,7 +68,7 @@ impl Held {
 
 #[test]
 fn a_signal_is_named_and_leaves_nothing() {
-    for (name, code) in [("INT", 130), ("TERM", 143), ("HUP", 129)] {
+    for (name, code) in [("INT", 130), ("TERM", 143), ("HUP", 129), ("QUIT", 131), ("XCPU", 152)] {
         let folder = books_with_an_earlier_result(10);
         Held::start(&folder, "").signal(&folder, name).fails(code, &[&format!("SIG{name}")]);
         assert_untouched(&folder);
@@ -147,6 +148,16 @@ fn a_limit_on_file_size_is_named_for_the_result_and_for_spill_files() {
     folder.shell("ulimit -f 64; tieout reconcile -o out.json").fails(1, &["out.json", "too large"]);
     let staging = "ulimit -f 64; tieout reconcile --left-file - --spill-dir spill -o out.json < bank.csv";
     folder.shell(staging).fails(1, &["temporary file", "too large", "--spill-dir"]);
+    assert_untouched(&folder);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_input_too_large_for_the_address_space_is_not_copied_in_vain() {
+    let folder = books_with_an_earlier_result(5_000);
+    File::options().write(true).open(folder.path("bank.csv")).unwrap().set_len(4 << 30).unwrap();
+    let limited = "ulimit -v 1000000; ulimit -f 64; tieout reconcile -o out.json";
+    folder.shell(limited).fails(1, &["bank.csv", "ulimit -v"]);
     assert_untouched(&folder);
 }
 

@@ -61,6 +61,53 @@ fn devices_and_pipes_are_written_directly() {
     assert_eq!(folder.shell("mkfifo pipe; cat pipe & tieout reconcile -o pipe > /dev/null; wait").stdout, result);
     folder.write("log", "before\n").shell("tieout reconcile -o /dev/stdout >> log").exits(0);
     assert_eq!(folder.read("log"), format!("before\n{result}"));
+    for redirected in ["/dev/fd/3 3>> log", "/dev/stderr 2>> log"] {
+        folder.write("log", "before\n").shell(&format!("tieout reconcile -o {redirected}")).exits(0);
+        assert!(folder.read("log").starts_with(&format!("before\n{result}")), "{redirected}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_replaced_file_keeps_its_access_control_list_or_its_lack_of_one() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+
+    const ACCESS: &str = "system.posix_acl_access";
+    // Entries of tag, rights and id: the owner and user 4242 may read and write, the group and others nothing.
+    let entries = [(1, 6, !0), (2, 6, 4242), (4, 0, !0), (16, 6, !0), (32, 0, !0)];
+    let words = entries.into_iter().flat_map(|(tag, rights, id): (u32, u32, u32)| [tag | rights << 16, id]);
+    let list: Vec<u8> = [2].into_iter().chain(words).flat_map(u32::to_le_bytes).collect();
+    let folder = Folder::with_books(1);
+    folder.write("listed", "").write("plain", "");
+    if setxattr(folder.path("listed"), ACCESS, &list, XattrFlags::empty()).is_err() {
+        return eprintln!("skipped: the file system has no access control lists");
+    }
+    let list_after_run = |name| {
+        folder.run(&format!("reconcile -o {name}")).exits(0);
+        let mut found = [0; 256];
+        getxattr(folder.path(name), ACCESS, &mut found[..]).ok().map(|bytes| found[..bytes].to_vec())
+    };
+    assert_eq!(list_after_run("listed").as_ref(), Some(&list));
+    setxattr(folder.path("."), "system.posix_acl_default", &list, XattrFlags::empty()).unwrap();
+    assert_eq!(list_after_run("plain"), None);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_that_is_a_mount_point_is_written_in_place() {
+    let folder = Folder::with_books(1);
+    folder.write("result", "long ".repeat(9_000)).write("log", "earlier").write("a", "").write("b", "");
+    let mounted = |then| {
+        folder.shell(&format!("unshare -rm sh -c 'mount --bind result a && mount --bind log b && {then}' \"$0\""))
+    };
+    if mounted("true").code != Some(0) {
+        return eprintln!("skipped: this process may not have mounts of its own");
+    }
+    let names = folder.names();
+    mounted("\"$0\" reconcile -o a --progress-out b").exits(0);
+    assert_eq!(folder.read_json("result")["summary"]["matched"], 1);
+    assert!(!crate::common::json_lines(&folder.read("log")).is_empty());
+    assert_eq!(folder.names(), names);
 }
 
 #[test]
