@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::captures::Captures;
-use regex_automata::{Anchored, Input};
+use regex_automata::util::prefilter::Prefilter;
+use regex_automata::{Anchored, Input, MatchKind};
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Hir, HirKind};
 
@@ -40,6 +41,8 @@ pub struct Extractor {
     groups: Range<usize>,
     /// The characters of a match that lie before and after the group, if all matches have as many.
     margins: Option<(usize, usize)>,
+    /// Finds the literal text that every match starts with, if there is any.
+    starts: Option<Prefilter>,
 }
 
 impl Extractor {
@@ -62,8 +65,9 @@ impl Extractor {
 
     fn of_groups(tree: &Hir, regex: Regex, groups: Range<usize>) -> Extractor {
         let (cache, captures) = (Box::new(regex.create_cache()), regex.create_captures());
+        let starts = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, tree).filter(Prefilter::is_fast);
         // A group that has margins is part of every match, so those after it do not count.
-        Extractor { regex, cache, captures, margins: margins(tree, groups.start), groups }
+        Extractor { regex, cache, captures, margins: margins(tree, groups.start), groups, starts }
     }
 
     /// `None` if the pattern misses, or matches without using the group.
@@ -72,11 +76,15 @@ impl Extractor {
             self.regex.search_captures_with(&mut self.cache, &Input::new(text), &mut self.captures);
             return self.groups.clone().find_map(|group| self.captures.get_group(group)).map(|span| &text[span]);
         };
-        // A match at the very start is the usual one, and needs no second pass to find where it begins.
-        let at_start = self.regex.search_half_with(&mut self.cache, &Input::new(text).anchored(Anchored::Yes));
-        let span = match at_start {
-            Some(end) => 0..end.offset(),
-            None => self.regex.search_with(&mut self.cache, &Input::new(text))?.range(),
+        // A match at the first place that can have one is usual, and needs no second pass to find where it begins.
+        let start = match &self.starts {
+            Some(starts) => starts.find(text.as_bytes(), (0..text.len()).into())?.start,
+            None => 0,
+        };
+        let rest = Input::new(text).range(start..);
+        let span = match self.regex.search_half_with(&mut self.cache, &rest.clone().anchored(Anchored::Yes)) {
+            Some(end) => start..end.offset(),
+            None => self.regex.search_with(&mut self.cache, &rest)?.range(),
         };
         let found = &text[span];
         if found.is_ascii() {
@@ -121,6 +129,23 @@ fn fixed_chars(tree: &Hir) -> Option<usize> {
         HirKind::Alternation(choices) => {
             let first = fixed_chars(choices.first()?)?;
             choices[1..].iter().all(|choice| fixed_chars(choice) == Some(first)).then_some(first)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cuts_find_what_tracking_groups_does() {
+        let patterns =
+            [r"TX(\d+)", r"\bTX(\d)\b", r"^TX(\d+)", r"(?i)tx(\d+)", r"(?:TX|é)(\d*)", r"(TX)?\d", r"(\d+)$"];
+        let texts = ["", "TX1", "a TX12 b", "TX TX3", "aTX4 TX5", "é6 tx7", "TX", "8"];
+        for (pattern, text) in patterns.iter().flat_map(|pattern| texts.map(|text| (pattern, text))) {
+            let expected = regex::Regex::new(pattern).unwrap().captures(text).and_then(|found| found.get(1));
+            let found = Extractor::first_group(pattern).unwrap().extract(text);
+            assert_eq!(found, expected.map(|group| group.as_str()), "{pattern} in {text}");
         }
     }
 }

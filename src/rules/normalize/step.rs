@@ -6,6 +6,7 @@ use bumpalo::Bump;
 use crate::rules::cleanup::{self, Cleanup};
 use crate::rules::number::{self, Number, Operator, rewritten};
 use crate::rules::scalar::Scalar;
+use crate::short::{self, Append};
 use crate::value::{AmountFormat, Cell, CellKind, Currency, DatePattern};
 
 #[derive(Clone, Debug)]
@@ -151,7 +152,7 @@ impl Runner {
     #[inline(always)]
     fn concat<'a>(&mut self, first: Cell<'a>, parts: &[Argument], cells: &[Cell<'a>], scratch: &'a Bump) -> Cell<'a> {
         self.buffer.clear();
-        self.buffer.extend_from_slice(first.text.as_bytes());
+        self.buffer.append_short(first.text.as_bytes());
         let mut has_number = first.kind == CellKind::Number;
         for part in parts {
             let part = match part {
@@ -159,7 +160,7 @@ impl Runner {
                 Argument::Literal(literal) => Cell::text(&literal.text),
             };
             has_number |= part.kind == CellKind::Number;
-            self.buffer.extend_from_slice(part.text.as_bytes());
+            self.buffer.append_short(part.text.as_bytes());
         }
         let text = self.buffered(scratch);
         // A sign put before a typed number must not turn its point into a thousands mark.
@@ -222,7 +223,7 @@ impl Runner {
     }
 
     fn buffered<'a>(&self, scratch: &'a Bump) -> &'a str {
-        scratch.alloc_str(str::from_utf8(&self.buffer).expect("only text is buffered"))
+        short::text(short::copy_in(scratch, &self.buffer)).expect("only text is buffered")
     }
 }
 
