@@ -28,12 +28,26 @@ pub struct Class {
     pub(super) text_bytes: u32,
     pub day: i32,
     pub currency: CurrencyId,
-    pub(super) padding: u16,
+    pub standing: Standing,
     /// The first of the neighbouring classes that differ from this one in their detail alone.
     pub family: u32,
     /// Its free rows, as positions among the cluster's ids.
     pub(super) next: u32,
     pub(super) end: u32,
+}
+
+/// What a later sweep has to do with a class. A matcher that leaves all classes open never meets another standing.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Standing(pub(super) u16);
+
+impl Standing {
+    /// It is yet to be decided.
+    pub const OPEN: Standing = Standing(0);
+    /// It stays free and has had its say, but open classes must see it.
+    pub const CONTEXT: Standing = Standing(1);
+    /// It stays free, and matters to no open class.
+    pub const DONE: Standing = Standing(2);
 }
 
 impl Class {
@@ -103,6 +117,11 @@ impl<'w> Cluster<'w> {
         self.classes[side as usize].set(at, Class { mark, ..class })
     }
 
+    pub fn set_standing(&mut self, side: Side, at: usize, standing: Standing) -> Result<()> {
+        let class = self.get(side, at)?;
+        self.classes[side as usize].set(at, Class { standing, ..class })
+    }
+
     /// The part of its description that the pass keeps.
     #[inline]
     pub fn text(&mut self, class: &Class) -> Result<&[u8]> {
@@ -170,11 +189,12 @@ impl<'w> Cluster<'w> {
         Ok(true)
     }
 
-    /// Moves to `ids` the free rows of the classes that are marked or not inland.
-    pub(super) fn put_off(&mut self, ids: &mut [Sorter; 2]) -> Result<()> {
+    /// Moves to `ids`, by standing and side, the free rows of the classes that are marked or not inland.
+    pub(super) fn put_off(&mut self, ids: &mut [[Sorter; 2]; 2]) -> Result<()> {
         for side in [Side::Left, Side::Right] {
             for at in 0..self.len(side) {
                 let class = self.get(side, at)?;
+                let Some(ids) = ids.get_mut(usize::from(class.standing.0)) else { continue };
                 if class.free_rows() > 0 && (class.mark != 0 || !self.is_inland(&class)) {
                     for nth in 0..class.free_rows() {
                         ids[side as usize].push(self.free_id(&class, nth)?.0, &[])?;

@@ -10,10 +10,11 @@ mod cluster;
 mod order;
 mod postings;
 
-pub use cluster::{Class, Cluster, Slab};
+pub use band::are_near;
+pub use cluster::{Class, Cluster, Slab, Standing};
 pub use postings::{Posting, Postings, fixed_hash};
 
-use self::band::{Band, are_near};
+use self::band::Band;
 use self::cluster::Lengths;
 use crate::error::Result;
 use crate::index::{Rows, Side};
@@ -51,11 +52,12 @@ pub trait Matcher: Send {
 
     /// For a cluster that goes on in another band: makes only pairs of inland classes that nothing there can change.
     /// It leaves a mark on each class whose free rows might still pair, or matter to those that do, and on no other.
+    /// It may narrow that down by their [`Standing`], which must be the same throughout a family.
     fn thin_out(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()>;
 }
 
 /// Few rows are put off, so their sorters need few parts, and take next to nothing from the budget.
-const PUT_OFF_BYTES: u64 = 8 << 20;
+const PUT_OFF_BYTES: u64 = 4 << 20;
 
 /// Where a sweep ends a cluster, besides at a gap in the amounts.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,6 +75,7 @@ pub fn run<'w, M: Matcher>(
     tolerance: Tolerance,
     new_matcher: impl Fn(usize) -> M,
 ) -> Result<()> {
+    let inputs = vec![(Standing::OPEN, inputs)];
     if tolerance.is_exact() {
         return sweep(run, stage, inputs, tolerance, Cut::AtGapInDays, &new_matcher).map(drop);
     }
@@ -80,27 +83,32 @@ pub fn run<'w, M: Matcher>(
     sweep(run, stage, put_off, tolerance, Cut::Nowhere, &new_matcher).map(drop)
 }
 
-/// Returns the rows that it has put off, as inputs for another sweep.
+/// Rows of the right and the left source that have one standing.
+type Rank<'w> = (Standing, Vec<Input<'w>>);
+
+/// Returns the rows that it has put off, for another sweep. The open rank comes first.
 fn sweep<'w, M: Matcher>(
     run: &mut Run<'_, 'w>,
     stage: &'static str,
-    inputs: Vec<Input<'w>>,
+    ranks: Vec<Rank<'w>>,
     tolerance: Tolerance,
     cut: Cut,
     new_matcher: impl Fn(usize) -> M,
-) -> Result<Vec<Input<'w>>> {
-    let workspace = run.workspace;
+) -> Result<Vec<Rank<'w>>> {
+    let (workspace, inputs) = (run.workspace, &ranks[0].1);
     let sources = [0, inputs.iter().map(|(source, _)| *source).max().unwrap_or(0)];
     let id_ranges = sources.map(|source| run.books.books[source].source.id_ranges(workspace, PUT_OFF_BYTES));
     // Amounts in their own order fill only a few of the parts, so there are as many as can be.
-    let bytes = if tolerance.is_exact() { run.bytes_expected(&inputs) } else { u64::MAX };
+    let bytes = if tolerance.is_exact() { run.bytes_expected(inputs) } else { u64::MAX };
     // A power of two, so that the top bits of a key decide its part and no part ends within an amount or a band.
     let ranges = Ranges::new(0, u64::MAX, 1 << workspace.parts_for(bytes).min(band::COUNT).ilog2());
     let new_dealer = || Dealer { sorter: Sorter::new(workspace, ranges), matcher: new_matcher(0), record: Vec::new() };
     let mut dealers = workspace.per_worker(new_dealer);
-    run.read((stage, Purpose::MatchingByName), inputs, &mut dealers, |dealer, _, side, item, row| {
-        dealer.deal(tolerance, side, item, row)
-    })?;
+    for (standing, inputs) in ranks {
+        run.read((stage, Purpose::MatchingByName), inputs, &mut dealers, |dealer, _, side, item, row| {
+            dealer.deal(tolerance, (side, standing), item, row)
+        })?;
+    }
     let sorted = Sorted::from_sorters(dealers.into_iter().map(|dealer| dealer.sorter))?;
 
     workspace.progress.begin(stage, None, sorted.records());
@@ -113,7 +121,7 @@ fn sweep<'w, M: Matcher>(
             matcher: new_matcher(memory_bytes / 8 * 3),
             outcomes: &mut desk.outcomes,
             cut,
-            put_off: id_ranges.map(|ranges| Sorter::new(workspace, ranges)),
+            put_off: [id_ranges; 2].map(|sides| sides.map(|ranges| Sorter::new(workspace, ranges))),
             class: Vec::new(),
             rows: 0,
             family: 0,
@@ -126,9 +134,13 @@ fn sweep<'w, M: Matcher>(
         if cut == Cut::Nowhere { Ok(()) } else { sweep.end_class(None, 0) }
     })?;
     sweeps[0].end_class(None, 0)?;
-    let (lefts, rights): (Vec<_>, Vec<_>) = sweeps.into_iter().map(|sweep| sweep.put_off.into()).unzip();
-    let rows = |sorters| Sorted::from_sorters(sorters).map(Rows::Only);
-    Ok(vec![(sources[1], rows(rights)?), (sources[0], rows(lefts)?)])
+    let (open, context): (Vec<_>, Vec<_>) = sweeps.into_iter().map(|sweep| sweep.put_off.into()).unzip();
+    let rank = |(standing, sorters): (Standing, Vec<[Sorter<'w>; 2]>)| {
+        let (lefts, rights): (Vec<_>, Vec<_>) = sorters.into_iter().map(Into::into).unzip();
+        let rows = |sorters| Sorted::from_sorters(sorters).map(Rows::Only);
+        Ok((standing, vec![(sources[1], rows(rights)?), (sources[0], rows(lefts)?)]))
+    };
+    [(Standing::OPEN, open), (Standing::CONTEXT, context)].into_iter().map(rank).collect()
 }
 
 #[repr(align(128))]
@@ -139,16 +151,23 @@ struct Dealer<'w, M> {
 }
 
 impl<M: Matcher> Dealer<'_, M> {
-    /// A record is the amount, day, label, side, currency, detail and id, spelled so that bytes sort as values do.
+    /// A record is the amount, day, label, side, currency, standing, detail and id, spelled so that bytes sort as values do.
     #[inline]
-    fn deal(&mut self, tolerance: Tolerance, side: Side, item: Item, row: &Transaction) -> Result<()> {
+    fn deal(
+        &mut self,
+        tolerance: Tolerance,
+        (side, standing): (Side, Standing),
+        item: Item,
+        row: &Transaction,
+    ) -> Result<()> {
         let record = &mut self.record;
         record.clear();
         record.extend_from_slice(&(item.amount ^ i64::MIN).to_be_bytes());
         record.extend_from_slice(&(item.day ^ i32::MIN).to_be_bytes());
         let detail = self.matcher.describe(row, record);
         let [currency_high, currency_low] = item.currency.to_be_bytes();
-        record.extend_from_slice(&[END, side as u8, currency_high, currency_low, u8::from(!detail.is_empty())]);
+        let flags = (standing.0 as u8) << 1 | u8::from(!detail.is_empty());
+        record.extend_from_slice(&[END, side as u8, currency_high, currency_low, flags]);
         if !detail.is_empty() {
             record.append_short(detail.as_bytes());
             record.push(END);
@@ -166,8 +185,8 @@ struct Sweep<'a, 'w, M> {
     matcher: M,
     outcomes: &'a mut Outcomes<'w>,
     cut: Cut,
-    /// The ids of the rows that wait for the next sweep, by side.
-    put_off: [Sorter<'w>; 2],
+    /// The ids of the rows that wait for the next sweep, by standing and side.
+    put_off: [[Sorter<'w>; 2]; 2],
     /// What the records of the class in hand have in common: all but the id.
     class: Vec<u8>,
     rows: u32,
@@ -207,6 +226,7 @@ impl<M: Matcher> Sweep<'_, '_, M> {
             day: day_of(record),
             currency: u16::from_be_bytes(bytes_at(record, side_at + 1)),
             family: self.cluster.len(side) as u32 - self.family,
+            standing: Standing((record[family_end] >> 1).into()),
             ..Class::default()
         };
         let text = if M::KEEPS_LABEL { &record[LABEL_AT..label_end] } else { &record[family_end + 1..] };

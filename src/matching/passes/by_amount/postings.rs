@@ -46,10 +46,19 @@ impl Posting {
     }
 }
 
+/// The last search among the postings of one currency. Classes come in order of day, so the next ends close by.
+struct Cursor {
+    currency: CurrencyId,
+    key: u32,
+    day: i32,
+    found: Range<usize>,
+}
+
 pub struct Postings<'w> {
     list: SpillVec<'w, Posting>,
     window_days: u32,
-    currencies: Vec<CurrencyId>,
+    /// In order of currency.
+    cursors: Vec<Cursor>,
     fences: Vec<Place>,
     fence_spacing: usize,
 }
@@ -57,20 +66,20 @@ pub struct Postings<'w> {
 impl<'w> Postings<'w> {
     pub fn new(workspace: &'w Workspace, window_days: u32, memory_bytes: usize) -> Postings<'w> {
         let list = SpillVec::new(workspace, memory_bytes);
-        Postings { list, window_days, currencies: Vec::new(), fences: Vec::new(), fence_spacing: FENCE_SPACING_MIN }
+        Postings { list, window_days, cursors: Vec::new(), fences: Vec::new(), fence_spacing: FENCE_SPACING_MIN }
     }
 
     pub fn clear(&mut self) {
         self.list.clear();
-        self.currencies.clear();
+        self.cursors.clear();
     }
 
     #[inline]
     pub fn push(&mut self, posting: Posting) -> Result<()> {
-        if self.currencies.first() != Some(&posting.currency)
-            && let Err(at) = self.currencies.binary_search(&posting.currency)
+        if self.cursors.first().is_none_or(|first| first.currency != posting.currency)
+            && let Err(at) = self.cursors.binary_search_by_key(&posting.currency, |cursor| cursor.currency)
         {
-            self.currencies.insert(at, posting.currency);
+            self.cursors.insert(at, Cursor { currency: posting.currency, key: 0, day: i32::MAX, found: 0..0 });
         }
         self.list.push(posting)
     }
@@ -100,11 +109,16 @@ impl<'w> Postings<'w> {
     pub fn find(&mut self, key: u32, class: &Class, spans: &mut Vec<Range<usize>>) -> Result<()> {
         let first_day = class.day.saturating_sub_unsigned(self.window_days);
         let last_day = class.day.saturating_add_unsigned(self.window_days);
-        for &currency in self.currencies.iter().filter(|&&currency| currencies_agree(currency, class.currency)) {
-            let (first, last) = (place(key, currency, first_day), place(key, currency, last_day));
-            let fence = self.fences.partition_point(|&place| place < first) * self.fence_spacing;
-            let start = self.list.partition_point(fence, |posting| posting.place() < first)?;
-            let end = self.list.partition_point(start, |posting| posting.place() <= last)?;
+        for cursor in self.cursors.iter_mut().filter(|cursor| currencies_agree(cursor.currency, class.currency)) {
+            let (first, last) = (place(key, cursor.currency, first_day), place(key, cursor.currency, last_day));
+            let from = if cursor.key == key && cursor.day <= class.day {
+                cursor.found.clone()
+            } else {
+                self.fences.partition_point(|&place| place < first) * self.fence_spacing..0
+            };
+            let start = self.list.partition_point(from.start, |posting| posting.place() < first)?;
+            let end = self.list.partition_point(from.end.max(start), |posting| posting.place() <= last)?;
+            (cursor.key, cursor.day, cursor.found) = (key, class.day, start..end);
             if start < end {
                 spans.push(start..end);
             }

@@ -4,11 +4,14 @@
 //! reference, since rows with two different references never pair. A search stops after a few candidates, so
 //! the work for a row is bounded however many rows share its amount.
 
+mod unsure;
+
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::by_amount::{Class, Cluster, Matcher, Posting, Postings, Slab, fixed_hash};
+use self::unsure::Unsure;
+use super::by_amount::{Class, Cluster, Matcher, Posting, Postings, Slab, Standing, fixed_hash};
 use crate::error::Result;
 use crate::index::Side;
 use crate::matching::outcomes::Outcomes;
@@ -26,6 +29,8 @@ const EVERY_FAMILY: u32 = 0;
 const NO_REFERENCE: u32 = 2;
 /// The mark of a class with several candidates. One with a single candidate has that one's position, plus one.
 const SEVERAL: u64 = u64::MAX;
+/// The mark of a class whose search took too many steps.
+const UNSETTLED: u64 = SEVERAL - 1;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -53,6 +58,7 @@ pub struct AmountDate<'w> {
     postings: Postings<'w>,
     /// Rows whose partner depends on the references within a family.
     suitors: SpillVec<'w, Suitor>,
+    unsure: Unsure<'w>,
     reference: Vec<u8>,
     spans: Vec<Range<usize>>,
     candidates: Vec<Candidate>,
@@ -62,36 +68,48 @@ impl<'w> AmountDate<'w> {
     pub fn new(workspace: &'w Workspace, window_days: u32, memory_bytes: usize) -> AmountDate<'w> {
         AmountDate {
             postings: Postings::new(workspace, window_days, memory_bytes / 4 * 3),
-            suitors: SpillVec::new(workspace, memory_bytes / 4),
+            suitors: SpillVec::new(workspace, memory_bytes / 16 * 3),
+            unsure: Unsure::new(workspace, memory_bytes / 16),
             reference: Vec::new(),
             spans: Vec::new(),
             candidates: Vec::new(),
         }
     }
 
-    /// Calls `each` for every class of `side` that has free rows and `is_wanted`, with the classes opposite indexed.
-    fn for_each_free_class(
+    /// Calls `each` for every class that has free rows and `is_wanted`, with its nearest candidates, at most `wanted`.
+    /// There are `None` if the search gave up. `each` must not take rows.
+    fn search(
         &mut self,
-        side: Side,
         cluster: &mut Cluster,
+        wanted: usize,
         is_wanted: impl Fn(&Class) -> bool,
-        mut each: impl FnMut(&mut Self, &mut Cluster, &Slab, usize, Class) -> Result<()>,
+        mut each: impl FnMut(&mut Cluster, Side, usize, &Class, Option<&[Candidate]>) -> Result<()>,
     ) -> Result<()> {
-        let mut next = cluster.next_slab(side, None)?;
-        while let Some(slab) = next {
-            // Whether there is an index, and whether it has the references, which only a row with one looks up.
-            let mut indexed = None;
-            for at in slab.own.clone() {
-                let class = cluster.get(side, at)?;
-                if class.free_rows() > 0 && is_wanted(&class) && !slab.opposite.is_empty() {
+        for side in [Side::Left, Side::Right] {
+            let mut next = cluster.next_slab(side, None)?;
+            while let Some(slab) = next {
+                // Whether there is an index, and whether it has the references, which only a row with one looks up.
+                let mut indexed = None;
+                let (mut last_query, mut is_settled) = (None, true);
+                for at in slab.own.clone() {
+                    let class = cluster.get(side, at)?;
+                    if class.free_rows() == 0 || !is_wanted(&class) || slab.opposite.is_empty() {
+                        continue;
+                    }
                     if indexed < Some(class.has_text()) {
                         indexed = Some(class.has_text());
                         self.index(side.opposite(), cluster, slab.opposite.clone(), class.has_text())?;
                     }
-                    each(self, cluster, &slab, at, class)?;
+                    // Rivals that differ only in name have the same candidates.
+                    let query = (!class.has_text()).then_some((class.amount, class.day, class.currency));
+                    if query.is_none() || query != last_query {
+                        is_settled = self.find_candidates(side, &class, cluster, &slab, wanted)?;
+                    }
+                    last_query = query;
+                    each(cluster, side, at, &class, is_settled.then_some(&self.candidates))?;
                 }
+                next = cluster.next_slab(side, Some(&slab))?;
             }
-            next = cluster.next_slab(side, Some(&slab))?;
         }
         Ok(())
     }
@@ -113,24 +131,15 @@ impl<'w> AmountDate<'w> {
         self.postings.sort()
     }
 
-    /// Marks each class by its candidates. One that has none keeps the mark 0.
+    /// Marks each open class by its candidates. One that has none keeps the mark 0.
     fn mark_candidates(&mut self, cluster: &mut Cluster) -> Result<()> {
-        for side in [Side::Left, Side::Right] {
-            self.for_each_free_class(
-                side,
-                cluster,
-                |_| true,
-                |this, cluster, slab, at, class| {
-                    let is_settled = this.find_candidates(side, &class, cluster, slab, 2)?;
-                    match this.candidates[..] {
-                        [] if is_settled => Ok(()),
-                        [only] if is_settled => cluster.set_mark(side, at, u64::from(only.class) + 1),
-                        _ => cluster.set_mark(side, at, SEVERAL),
-                    }
-                },
-            )?;
-        }
-        Ok(())
+        let is_open = |class: &Class| class.standing == Standing::OPEN;
+        self.search(cluster, 2, is_open, |cluster, side, at, _, candidates| match candidates {
+            None => cluster.set_mark(side, at, UNSETTLED),
+            Some([]) => Ok(()),
+            Some([only]) => cluster.set_mark(side, at, u64::from(only.class) + 1),
+            Some(_) => cluster.set_mark(side, at, SEVERAL),
+        })
     }
 
     /// With one class a side, there is no rival to look for.
@@ -139,7 +148,8 @@ impl<'w> AmountDate<'w> {
         let (left, right, tolerance) = (cluster.get(Side::Left, 0)?, cluster.get(Side::Right, 0)?, cluster.tolerance);
         let agree = tolerance.amounts_agree(left.amount.into(), right.amount.into())
             && tolerance.days_agree(left.day, right.day)
-            && left.shares_currency_with(&right);
+            && left.shares_currency_with(&right)
+            && [left.standing, right.standing] == [Standing::OPEN; 2];
         self.reference.clear();
         self.reference.append_short(cluster.text(&left)?);
         if agree && references_agree(&self.reference, cluster.text(&right)?) {
@@ -183,9 +193,11 @@ impl<'w> AmountDate<'w> {
         if self.candidates.len() < 2 {
             return Ok(true);
         }
-        // A family may be found twice. The class that has the row's own reference then stands for it.
-        self.candidates.sort_unstable_by_key(|candidate| (candidate.family, std::cmp::Reverse(candidate.class)));
-        self.candidates.dedup_by_key(|candidate| candidate.family);
+        // Under two keys a family may be found twice. The class that has the row's own reference then stands for it.
+        if class.has_text() {
+            self.candidates.sort_unstable_by_key(|candidate| (candidate.family, std::cmp::Reverse(candidate.class)));
+            self.candidates.dedup_by_key(|candidate| candidate.family);
+        }
         self.candidates.sort_unstable_by_key(|candidate| (candidate.days, candidate.gap_minor, candidate.id));
         self.candidates.truncate(wanted);
         Ok(true)
@@ -211,7 +223,7 @@ impl<'w> AmountDate<'w> {
                 continue;
             }
             let other = cluster.get(side.opposite(), found as usize)?;
-            if references_agree(&self.reference, cluster.text(&other)?) {
+            if self.reference.is_empty() || references_agree(&self.reference, cluster.text(&other)?) {
                 self.candidates.push(Candidate {
                     days: class.day.abs_diff(other.day).into(),
                     gap_minor: class.amount.abs_diff(other.amount),
@@ -282,6 +294,24 @@ impl<'w> AmountDate<'w> {
         self.suitors.clear();
         Ok(())
     }
+
+    /// Notes the candidates of the free rows of each marked class whose standing `is_due`.
+    fn list_candidates(
+        &mut self,
+        is_due: impl Fn(Standing) -> bool,
+        cluster: &mut Cluster,
+        outcomes: &mut Outcomes,
+    ) -> Result<()> {
+        let is_wanted = |class: &Class| class.mark != 0 && is_due(class.standing);
+        self.search(cluster, LISTED_MAX, is_wanted, |cluster, side, _, class, candidates| {
+            let Some(candidates) = candidates else { return cluster.give_up_on(side, class, outcomes) };
+            let mut ids = [RowId::default(); LISTED_MAX];
+            ids.iter_mut().zip(candidates).for_each(|(id, candidate)| *id = candidate.id);
+            let ids = &ids[..candidates.len()];
+            let rows = if ids.is_empty() { 0 } else { class.free_rows() };
+            (0..rows).try_for_each(|nth| outcomes.note_candidates(side, cluster.free_id(class, nth)?, ids))
+        })
+    }
 }
 
 impl Matcher for AmountDate<'_> {
@@ -293,25 +323,32 @@ impl Matcher for AmountDate<'_> {
         row.reference
     }
 
-    /// Two whole families that see only each other matter to no other row.
+    /// Two whole families that see only each other matter to no other row. Nor will a class with several candidates
+    /// ever pair, so all that are far from any doubt can list theirs at once.
     fn thin_out(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
         self.mark_candidates(cluster)?;
-        for left_at in 0..cluster.len(Side::Left) {
-            let left = cluster.get(Side::Left, left_at)?;
-            let Some(right_at) = only_candidate(&left) else { continue };
-            let right = cluster.get(Side::Right, right_at)?;
-            if only_candidate(&right) == Some(left_at)
-                && cluster.is_inland(&left)
-                && cluster.is_inland(&right)
-                && is_whole_family(Side::Left, left_at, cluster)?
-                && is_whole_family(Side::Right, right_at, cluster)?
-            {
-                cluster.pair_off([left_at, right_at], usize::MAX, None, outcomes)?;
-                cluster.set_mark(Side::Left, left_at, 0)?;
-                cluster.set_mark(Side::Right, right_at, 0)?;
+        for side in [Side::Left, Side::Right] {
+            for at in 0..cluster.len(side) {
+                let class = cluster.get(side, at)?;
+                let mut is_sure = is_mark_final(&class, cluster);
+                if let Some(other_at) = only_candidate(&class).filter(|_| is_sure) {
+                    let other = cluster.get(side.opposite(), other_at)?;
+                    is_sure = is_mark_final(&other, cluster)
+                        && is_whole_family(side, at, cluster)?
+                        && is_whole_family(side.opposite(), other_at, cluster)?;
+                    if is_sure && side == Side::Left && only_candidate(&other) == Some(at) {
+                        cluster.pair_off([at, other_at], usize::MAX, None, outcomes)?;
+                        cluster.set_mark(Side::Left, at, 0)?;
+                        cluster.set_mark(Side::Right, other_at, 0)?;
+                    }
+                }
+                if !is_sure {
+                    self.unsure.add(class.amount)?;
+                }
             }
         }
-        Ok(())
+        self.unsure.grade(cluster)?;
+        self.list_candidates(|standing| standing != Standing::OPEN, cluster, outcomes)
     }
 
     fn settle(&mut self, cluster: &mut Cluster, outcomes: &mut Outcomes) -> Result<()> {
@@ -322,29 +359,16 @@ impl Matcher for AmountDate<'_> {
         self.pair_plain_cases(cluster, outcomes)?;
         self.pair_suitors(cluster, outcomes)?;
         // Listed only now, so that no row points to one that has been taken.
-        for side in [Side::Left, Side::Right] {
-            self.for_each_free_class(
-                side,
-                cluster,
-                |class| class.mark != 0,
-                |this, cluster, slab, _, class| {
-                    if !this.find_candidates(side, &class, cluster, slab, LISTED_MAX)? {
-                        return cluster.give_up_on(side, &class, outcomes);
-                    }
-                    let mut ids = [RowId::default(); LISTED_MAX];
-                    ids.iter_mut().zip(&this.candidates).for_each(|(id, candidate)| *id = candidate.id);
-                    let ids = &ids[..this.candidates.len()];
-                    let rows = if ids.is_empty() { 0 } else { class.free_rows() };
-                    (0..rows).try_for_each(|nth| outcomes.note_candidates(side, cluster.free_id(&class, nth)?, ids))
-                },
-            )?;
-        }
-        Ok(())
+        self.list_candidates(|_| true, cluster, outcomes)
     }
 }
 
 fn only_candidate(class: &Class) -> Option<usize> {
-    (class.mark as usize).checked_sub(1).filter(|_| class.mark != SEVERAL)
+    (class.mark as usize).checked_sub(1).filter(|_| class.mark < UNSETTLED)
+}
+
+fn is_mark_final(class: &Class, cluster: &Cluster) -> bool {
+    class.mark != UNSETTLED && cluster.is_inland(class)
 }
 
 fn is_whole_family(side: Side, at: usize, cluster: &mut Cluster) -> Result<bool> {
