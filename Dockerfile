@@ -1,5 +1,5 @@
 # A static binary in an empty image. The time zone database is compiled in.
-FROM rust:1-alpine AS build
+FROM rust:1.100-alpine AS build
 RUN apk add --no-cache musl-dev
 WORKDIR /src
 COPY . .

@@ -114,7 +114,7 @@ fn comparison(criterion: &mut Criterion) {
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
                 scratch.reset();
-                for pair in cells.chunks_exact(2) {
+                for pair in cells.as_chunks::<2>().0 {
                     let (left, right) = (comparison.clean(pair[0], &scratch), comparison.clean(pair[1], &scratch));
                     black_box(comparison.agree(left, right));
                 }

@@ -91,10 +91,10 @@ fn rows(criterion: &mut Criterion) {
             cells.map(|cell| Cell::text(text.alloc_str(cell)))
         };
         let rows: Vec<_> = samples().enumerate().map(row).collect();
-        let by_column = |rows: &[[Cell; 5]]| {
+        let by_column = |rows: &[[Cell; 5]; BATCH_ROWS]| {
             [0, 1, 2, 3, 4].map(|column| Cells::copied(&Vec::from_iter(rows.iter().map(|row| row[column])), &text))
         };
-        let batches: Vec<_> = rows.chunks_exact(BATCH_ROWS).map(by_column).collect();
+        let batches: Vec<_> = rows.as_chunks().0.iter().map(by_column).collect();
         each(criterion, &format!("{BATCH_ROWS}_rows/{name}"), &batches, |columns| {
             let mut faults = Faults::default();
             scratch.reset();

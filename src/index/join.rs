@@ -285,7 +285,7 @@ impl Room {
             let held_rows = slabs.last().map_or(self.slab_bytes / 20, Slab::rows);
             let bytes = self.slab_bytes + held_rows * table::BYTES_PER_ROW;
             // A slab that stayed empty is too small for the next row.
-            if held_rows > 0 && self.free_bytes.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).is_ok() {
+            if held_rows > 0 && self.free_bytes.try_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).is_ok() {
                 slabs.push(Slab::new(self.slab_bytes, self.is_small_job)?);
             } else if let Some(mib) = self.must_fit_mib {
                 let error =

@@ -114,7 +114,7 @@ impl<'b, 'w> Desk<'b, 'w> {
                 }
                 None if !is_removed => kept.push(at),
                 _ if !is_first => {}
-                Some(error) => self.set_aside(source, &batch.record(at), Some(error).filter(|_| !is_removed))?,
+                Some(error) => self.set_aside(source, &batch.record(at), (!is_removed).then_some(error))?,
                 None => removed.push(at),
             }
         }

@@ -27,7 +27,7 @@ pub(crate) fn push_integer(out: &mut impl Append, number: impl Into<i128>) {
         return out.with_vec(|out| push_long(out, number));
     }
     // The sign and the length vary from row to row, so neither may cost a branch.
-    out.append_start([b'-'], usize::from(number < 0));
+    out.append_start(*b"-", usize::from(number < 0));
     let digits = eight_digits(u64::from((number as i32).unsigned_abs()));
     let zeros = (digits | 1 << 56).trailing_zeros() / 8;
     out.append_start(((digits | (ONES * u64::from(b'0'))) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);

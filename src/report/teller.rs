@@ -132,8 +132,10 @@ fn list_wishes<'p>(books: &Books, mut verdicts: &'p [u8], count: usize, wishes: 
         let Some((lead, body, rest)) = framing::take_record(verdicts) else { break };
         verdicts = rest;
         let (verdict, _, copy) = Verdict::read(body);
-        let [row, right] = shown_rows(lead, verdict, copy);
-        row.into_iter().chain(right).for_each(|wish| wishes[books.position_of(wish.id)].push(wish));
+        for wish in shown_rows(lead, verdict, copy) {
+            let Some(wish) = wish else { break };
+            wishes[books.position_of(wish.id)].push(wish);
+        }
     }
     verdicts
 }

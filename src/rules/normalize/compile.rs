@@ -105,7 +105,7 @@ impl Binder<'_> {
     /// A map's replacements by cleaned code. The first of two equal codes wins.
     fn codes(&mut self, pairs: &[Scalar], setting: &str) -> AHashMap<String, Literal> {
         let (scratch, mut codes) = (Bump::new(), AHashMap::new());
-        for pair in pairs.chunks_exact(2) {
+        for pair in pairs.as_chunks::<2>().0 {
             let code = self.cleanup.clean(Cell::text(pair[0].text_or_empty()), &scratch);
             if code.is_empty() {
                 let advice = "is a spelling of null, which `map` leaves alone; use `coalesce`";

@@ -52,7 +52,7 @@ impl Layer<'_> {
                 .with_help("unpack it first"));
         }
         // An inner stream can go on for days and yield nothing. A zip archive is counted as it is copied.
-        let count = Some(self.job.count_temporary).filter(|_| self.depth > 0 && container != Container::Zip);
+        let count = (self.depth > 0 && container != Container::Zip).then_some(self.job.count_temporary);
         let mut input = BufReader::with_capacity(COMPRESSED_BLOCK_BYTES, Counted { input: head.chain(input), count });
         match container {
             Container::Gzip => {
