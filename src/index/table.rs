@@ -13,7 +13,7 @@ use super::arena::{Arena, Entry, Place, Spot};
 use super::groups::{KeyHasher, KeyedRow};
 use crate::error::Result;
 use crate::short;
-use crate::simd;
+use crate::simd::{self, AHEAD_ROWS, BURST_ROWS};
 use crate::spill::{Pages, Workspace};
 use crate::value::BATCH_ROWS;
 
@@ -25,9 +25,7 @@ pub const BYTES_PER_ROW: usize = 8;
 const SHARD_BUCKETS_MIN: usize = 1024;
 const SHARDS_MAX: usize = 64;
 /// The rows that a worker collects for a shard before it takes the lock.
-const WAITING_ROWS: usize = 1024;
-/// How many rows lie between asking for memory and using it.
-const AHEAD_ROWS: usize = 16;
+const WAITING_ROWS: usize = 512;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -196,24 +194,22 @@ impl<'a> Table<'a> {
         assert!(rows.len() <= BATCH_ROWS);
         let (mut hashes, mut candidates) = ([0; BATCH_ROWS], [None; BATCH_ROWS]);
         let entry_bytes = rows.first().map_or(0, |row| row.key.len() + row.body.len());
-        for step in 0..rows.len() + 2 * AHEAD_ROWS {
-            if let Some(row) = rows.get(step) {
-                hashes[step] = hasher.hash(row.key);
-                simd::prefetch(buckets.as_ptr().wrapping_add(scheme.home(hashes[step])));
-            }
-            let at = step.wrapping_sub(AHEAD_ROWS);
-            if at < rows.len() {
+        for step in (0..rows.len() + 2 * AHEAD_ROWS).step_by(BURST_ROWS) {
+            let burst =
+                |behind: usize| step.saturating_sub(behind)..rows.len().min((step + BURST_ROWS).saturating_sub(behind));
+            burst(0).for_each(|at| hashes[at] = hasher.hash(rows[at].key));
+            burst(0).for_each(|at| simd::prefetch(buckets.as_ptr().wrapping_add(scheme.home(hashes[at]))));
+            for at in burst(AHEAD_ROWS) {
                 let bucket = &buckets[scheme.home(hashes[at])];
                 let place = scheme.next_candidate(bucket, &mut bucket.tagged(hashes[at]), hashes[at]);
                 candidates[at] = place.map(|place| scheme.arena.locate(place));
-                match candidates[at] {
-                    Some(spot) => spot.prefetch(entry_bytes),
-                    None if bucket.len() == SLOTS => simd::prefetch(std::ptr::from_ref(bucket).wrapping_add(1)),
-                    None => {}
+                if place.is_none() && bucket.len() == SLOTS {
+                    simd::prefetch(std::ptr::from_ref(bucket).wrapping_add(1));
                 }
             }
-            let at = at.wrapping_sub(AHEAD_ROWS);
-            if let Some(row) = rows.get(at) {
+            burst(AHEAD_ROWS).filter_map(|at| candidates[at]).for_each(|spot| spot.prefetch(entry_bytes));
+            for at in burst(2 * AHEAD_ROWS) {
+                let row = &rows[at];
                 match candidates[at].map(Spot::entry) {
                     Some(entry) if short::equal(entry.key(), row.key) => each(hashes[at], row, Some(entry))?,
                     _ => {

@@ -12,7 +12,7 @@ use crate::matching::plan::{GroupBy, Method};
 use crate::matching::reader::{Purpose, RowReader};
 use crate::matching::verdict::{NO_STEP, Step, Verdict};
 use crate::short;
-use crate::source::{Fetcher, Resident, RowId, Whereabouts, Wish};
+use crate::source::{Fetcher, Resident, RowId, Wish};
 use crate::spill::framing;
 use crate::value::BATCH_ROWS;
 
@@ -30,8 +30,6 @@ pub struct Teller<'e> {
     books: &'e Books<'e>,
     /// By source.
     readers: Vec<Reader<'e>>,
-    /// By source, for those that are read at random.
-    residents: Vec<Option<Whereabouts<'e>>>,
 }
 
 #[repr(align(128))]
@@ -64,24 +62,18 @@ impl<'e> Teller<'e> {
             raw_order: &raw_orders[position],
             scratch: Bump::new(),
         };
-        let whereabouts = |(book, resident): (&'e Book, &'e Option<Resident>)| {
-            resident.as_ref().map(|resident| Whereabouts::new(&book.source, Some(resident)))
-        };
-        let readers = books.books.iter().enumerate().map(reader).collect();
-        Teller { books, readers, residents: books.books.iter().zip(residents).map(whereabouts).collect() }
+        Teller { books, readers: books.books.iter().enumerate().map(reader).collect() }
     }
 
     /// Hands over each event, with a bound on the bytes of its records.
     #[inline(always)]
     pub fn tell(&mut self, kind: Kind, page: &Page, mut each: impl FnMut(&Event, usize) -> Result<()>) -> Result<()> {
-        let Teller { books, readers, residents } = self;
-        let has_residents = residents.iter().any(Option::is_some);
+        let Teller { books, readers } = self;
         let mut story = Story { events: page.items_before, ..Story::default() };
         let (mut rest, mut batch_len) = (&page.bytes[..], BATCH_ROWS);
         let mut wishes = vec![Vec::with_capacity(BATCH_ROWS); readers.len()];
         while !rest.is_empty() {
-            let next_batch = list_wishes(books, rest, batch_len, &mut wishes);
-            let mut ahead = framing::records(if has_residents { next_batch } else { &[] });
+            list_wishes(books, rest, batch_len, &mut wishes);
             let rows = readers.iter_mut().zip(&wishes).map(|(reader, wishes)| reader.read(wishes));
             let read = rows.collect::<Result<Vec<_>>>()?;
             let text_bytes = read.iter().map(|(_, bytes)| bytes).sum();
@@ -95,10 +87,6 @@ impl<'e> Teller<'e> {
                 let (row, right) = (row.map(&mut next), right.map(&mut next));
                 if matches!(row, Some(None)) || matches!(right, Some(None)) {
                     break;
-                }
-                // The next batch's rows come from memory while this one is rendered.
-                if let Some(id) = ahead.next().and_then(|(_, body)| Verdict::read(body).0.scattered_row()) {
-                    residents[books.position_of(id)].as_ref().inspect(|resident| resident.prefetch(id));
                 }
                 story.follow(books, lead, verdict);
                 if let Some(row) = row.flatten() {
@@ -124,20 +112,17 @@ fn shown_rows<'p>(lead: u64, verdict: Verdict, copy: &'p [u8]) -> [Option<Wish<'
     }
 }
 
-/// Sets `wishes`, which go by source, to the rows that the first `count` of `verdicts` show. Returns the rest.
+/// Sets `wishes`, which go by source, to the rows that the first `count` of `verdicts` show.
 #[inline(never)]
-fn list_wishes<'p>(books: &Books, mut verdicts: &'p [u8], count: usize, wishes: &mut [Vec<Wish<'p>>]) -> &'p [u8] {
+fn list_wishes<'p>(books: &Books, verdicts: &'p [u8], count: usize, wishes: &mut [Vec<Wish<'p>>]) {
     wishes.iter_mut().for_each(Vec::clear);
-    for _ in 0..count {
-        let Some((lead, body, rest)) = framing::take_record(verdicts) else { break };
-        verdicts = rest;
+    for (lead, body) in framing::records(verdicts).take(count) {
         let (verdict, _, copy) = Verdict::read(body);
         for wish in shown_rows(lead, verdict, copy) {
             let Some(wish) = wish else { break };
             wishes[books.position_of(wish.id)].push(wish);
         }
     }
-    verdicts
 }
 
 impl Reader<'_> {

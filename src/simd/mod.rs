@@ -11,6 +11,12 @@ pub use gather::gather_words;
 
 use crate::short::Append;
 
+/// How many rows are asked for at a time. Their misses of the TLB overlap only if they come close together, but a
+/// processor drops requests that it has no room for.
+pub const BURST_ROWS: usize = 8;
+/// How many rows lie between asking for memory and using it.
+pub const AHEAD_ROWS: usize = 2 * BURST_ROWS;
+
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {

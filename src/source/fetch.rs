@@ -9,14 +9,14 @@ use super::row_id::RowId;
 use super::split::{self, Split};
 use crate::error::Result;
 use crate::short::{Append, Pen};
-use crate::simd::{self, VectorTask, Vectors};
+use crate::simd::{self, AHEAD_ROWS, BURST_ROWS, VectorTask, Vectors};
 use crate::spill::{Sorted, Workspace};
 use crate::value::BATCH_ROWS;
 
 /// A batch is full at this many bytes.
 const BATCH_BYTES: usize = 64 << 10;
-/// How many records lie between asking for one and copying it.
-const AHEAD_ROWS: usize = 24;
+/// How far ahead of the record in hand the file is mapped, since a prefetch from a page that is not does nothing.
+const MAPPED_AHEAD_BYTES: usize = 64 << 10;
 
 /// A record that is to be read again.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub struct Wish<'a> {
 
 /// Where the records of a source that has been scanned lie in memory.
 #[derive(Clone, Copy)]
-pub struct Whereabouts<'s> {
+struct Whereabouts<'s> {
     source: &'s Source,
     resident: Option<&'s Resident>,
     /// The text of the first file, and its offset.
@@ -38,7 +38,7 @@ pub struct Whereabouts<'s> {
 }
 
 impl<'s> Whereabouts<'s> {
-    pub fn new(source: &'s Source, resident: Option<&'s Resident>) -> Whereabouts<'s> {
+    fn new(source: &'s Source, resident: Option<&'s Resident>) -> Whereabouts<'s> {
         let usual_bytes = (source.bytes() / source.rows().max(1)).clamp(1, 448) as usize;
         let (found, file) = (Whereabouts { source, resident, first: (&[], 0), usual_bytes }, &source.files[0]);
         Whereabouts { first: (found.text_of(file), file.base), ..found }
@@ -46,7 +46,7 @@ impl<'s> Whereabouts<'s> {
 
     /// Asks for a record that will soon be fetched.
     #[inline(always)]
-    pub fn prefetch(&self, id: RowId) {
+    fn prefetch(&self, id: RowId) {
         let (mut text, mut base) = self.first;
         if id.offset() - base >= text.len() as u64 {
             (text, base) = (self.text_of(self.file_of(id)), self.file_of(id).base);
@@ -161,19 +161,13 @@ impl VectorTask for Gather<'_, '_> {
     fn run(self, vectors: impl Vectors) -> Result<()> {
         let Gather { fetcher: Fetcher { whereabouts, rows_max, sweep, split, ids, text: copies, ends }, wishes } = self;
         let (whereabouts, wishes) = (*whereabouts, &wishes[..wishes.len().min(*rows_max)]);
-        let prefetch = |wish: &Wish| {
-            if wish.copy.is_empty() {
-                whereabouts.prefetch(wish.id);
-            }
-        };
-        wishes.iter().take(AHEAD_ROWS).for_each(prefetch);
+        let mut asked = 0;
         copies.clear();
         ends.resize(wishes.len() + 1, 0);
         let mut file = wishes.first().map_or(&whereabouts.source.files[0], |wish| whereabouts.file_of(wish.id));
         let (shape, mut text, mut base) = (file.shape, whereabouts.text_of(file), file.base);
         let (out, mut bytes, mut count) = (&mut Pen::new(copies), 0, 0);
         for (wish, end) in wishes.iter().zip(&mut ends[1..]) {
-            wishes.get(count + AHEAD_ROWS).inspect(|ahead| prefetch(ahead));
             if wish.id.offset().wrapping_sub(base) >= text.len() as u64 {
                 file = whereabouts.file_of(wish.id);
                 (text, base) = (whereabouts.text_of(file), file.base);
@@ -183,6 +177,17 @@ impl VectorTask for Gather<'_, '_> {
             }
             let (start, mut len) = ((wish.id.offset() - base) as usize, wish.copy.len());
             if wish.copy.is_empty() {
+                if asked <= count + AHEAD_ROWS && asked < wishes.len() {
+                    let burst = &wishes[asked.max(count)..wishes.len().min(count + AHEAD_ROWS + BURST_ROWS)];
+                    let reach = burst[burst.len() - 1].id.offset().saturating_sub(wish.id.offset());
+                    if whereabouts.resident.is_none() && reach <= MAPPED_AHEAD_BYTES as u64 {
+                        std::hint::black_box(text.get(start + reach as usize).copied());
+                    }
+                    for ahead in burst {
+                        whereabouts.prefetch(ahead.id);
+                    }
+                    asked = count + AHEAD_ROWS + BURST_ROWS;
+                }
                 let copied = match wish.id.is_irregular() {
                     false => split::copy_regular(vectors, &text[start..], out),
                     true => split
@@ -191,7 +196,7 @@ impl VectorTask for Gather<'_, '_> {
                 };
                 len = copied.ok_or_else(|| file.input.changed())?;
                 if whereabouts.resident.is_none() {
-                    sweep.touch(&file.input.mapping, start..start + len);
+                    sweep.touch(&file.input.mapping, start..start + len + MAPPED_AHEAD_BYTES);
                 }
             } else {
                 out.append_short(wish.copy);

@@ -23,7 +23,7 @@ mod stretches;
 mod unshaped;
 
 pub use batch::Batch;
-pub use fetch::{Fetcher, Whereabouts, Wish};
+pub use fetch::{Fetcher, Wish};
 pub use header::Line;
 pub use header::Wanted;
 pub use open::{Source, SourceRequest};

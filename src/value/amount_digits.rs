@@ -56,12 +56,16 @@ pub(super) fn read(cell: Cell<'_>, format: &AmountFormat) -> Option<Amount> {
 
 /// Minor units to the major unit, as [`AmountFormat::read_column`] takes them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Multiplier(u64);
+pub struct Multiplier {
+    factor: u32,
+    decimals: u32,
+}
 
 impl Multiplier {
     /// Unless it is a small power of ten, every cell is declined.
     pub fn new(multiplier: i64) -> Multiplier {
-        Multiplier(u64::try_from(multiplier).ok().filter(|factor| POWERS_OF_TEN[..8].contains(factor)).unwrap_or(0))
+        let decimals = POWERS_OF_TEN[..8].iter().position(|&power| Ok(power) == u64::try_from(multiplier));
+        decimals.map_or_default(|decimals| Multiplier { factor: multiplier as u32, decimals: decimals as u32 })
     }
 }
 
@@ -84,10 +88,10 @@ impl AmountFormat {
                     let head = select_unpredictable(is_negative, seconds[at], firsts[at]);
                     let tail = select_unpredictable(len <= 8, head, lasts[at]);
                     let found = digits(head, tail, len - u64::from(is_negative), Marks::of(&format, are_numbers[at]));
-                    // A power of ten has as many trailing zeros in binary as in decimal.
-                    let (multiplier, decimals) = (multipliers[at].0, u64::from(multipliers[at].0.trailing_zeros()));
+                    let (multiplier, decimals) =
+                        (u64::from(multipliers[at].factor), u64::from(multipliers[at].decimals));
                     let fraction = found.fraction >> (decimals.wrapping_sub(found.scale).wrapping_mul(8) & 63);
-                    let size = found.whole.wrapping_mul(multiplier).wrapping_add(value_of(fraction)) as i64;
+                    let size = (u64::from(found.whole as u32) * multiplier + value_of(fraction)) as i64;
                     let minor = select_unpredictable(is_negative, size.wrapping_neg(), size);
                     let is_exact = found.is_valid & (multiplier != 0) & (found.scale <= decimals);
                     minors[at] = select_unpredictable(is_exact, minor, AmountFormat::DECLINED);
@@ -149,6 +153,7 @@ fn non_digits(word: u64) -> u64 {
 #[inline(always)]
 fn value_of(word: u64) -> u64 {
     let pairs = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+    // Halves of 32 bits, which AVX2 can multiply in one step.
+    let four = |half: u64| (half & 0xffff_ffff) * (100 << 16 | 1) >> 16 & 0xffff;
+    four(pairs) * 10_000 + four(pairs >> 32)
 }
