@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::escape::{push_csv_cell, push_csv_cell_with, push_integer};
+use super::escape::{push_csv_cell, push_csv_cell_with};
 use super::flat::{Alternative, push_id, push_ids};
 use super::format::send;
 use super::json_text::push_score;
@@ -10,7 +10,7 @@ use super::{Event, Events, Heading, Row, RowName};
 use crate::error::Result;
 use crate::matching::kind::Kind;
 use crate::matching::summary::{Money, Summary};
-use crate::short::{Append, Pen};
+use crate::short::{Append, Pen, push_integer};
 use crate::simd::{self, VectorTask, Vectors};
 
 const HEADER: &str = "type,left_id,left_date,left_amount_minor,left_ref,left_name,left_currency,\

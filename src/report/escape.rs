@@ -7,40 +7,11 @@ use std::ops::RangeInclusive;
 use crate::short::Append;
 use crate::simd::{self, Portable, Vectors};
 
-const ONES: u64 = u64::from_ne_bytes([1; 8]);
 const PRINTABLE: RangeInclusive<u8> = b' '..=b'~';
 
 #[inline(always)]
 fn any_byte<const N: usize>(text: &str, allowed: RangeInclusive<u8>, special: &[u8; N]) -> bool {
     simd::any_byte(text.as_bytes(), allowed, *special)
-}
-
-/// Appends an integer in decimal.
-#[inline(always)]
-pub(crate) fn push_integer(out: &mut impl Append, number: impl Into<i128>) {
-    #[inline(never)]
-    fn push_long(out: &mut Vec<u8>, number: i128) {
-        out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-    }
-    let number: i128 = number.into();
-    if !(-99_999_999..=99_999_999).contains(&number) {
-        return out.with_vec(|out| push_long(out, number));
-    }
-    // The sign and the length vary from row to row, so neither may cost a branch.
-    out.append_start(*b"-", usize::from(number < 0));
-    let digits = eight_digits(u64::from((number as i32).unsigned_abs()));
-    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-    out.append_start(((digits | (ONES * u64::from(b'0'))) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);
-}
-
-/// One digit in each byte, the first in the lowest. It halves all groups of digits at once, three times.
-#[inline(always)]
-fn eight_digits(number: u64) -> u64 {
-    let fours = (number / 10_000) | (number % 10_000) << 32;
-    let high = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
-    let twos = high | (fours - 100 * high) << 16;
-    let high = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    high | (twos - 10 * high) << 8
 }
 
 /// Appends a JSON string. Markup characters, line separators and all control characters are escaped.
@@ -195,15 +166,5 @@ mod tests {
     #[test]
     fn a_terminal_sees_control_characters_spelled_out() {
         assert_eq!(written(push_terminal_text, "é\x1b[2J\n\u{202e}"), "é\\u{1b}[2J\\n\\u{202e}");
-    }
-
-    #[test]
-    fn integers_are_written_as_display_writes_them() {
-        let powers = (0..38).flat_map(|power| [10i128.pow(power) - 1, 10i128.pow(power)]);
-        for number in (0..20_000).chain((0..100_100_000).step_by(9973)).chain(powers).flat_map(|n| [n, -n]) {
-            let mut out = b"x".to_vec();
-            push_integer(&mut out, number);
-            assert_eq!(out, format!("x{number}").as_bytes());
-        }
     }
 }

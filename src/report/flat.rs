@@ -1,10 +1,9 @@
 //! An event as a line with a left half and a right half, which is how every format but JSON shows it.
 
-use super::escape::push_integer;
 use super::{Event, Events, Row, RowName};
 use crate::error::Result;
 use crate::matching::kind::Kind;
-use crate::short::Append;
+use crate::short::{Append, push_integer};
 
 impl<'a> Event<'a> {
     /// Whether this is a whole event, or the first member of one.

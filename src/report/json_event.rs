@@ -4,10 +4,11 @@
 //! writes its own part of the object, and works out from its position which brackets it has to open and close.
 
 use super::Event;
-use super::escape::{push_integer, push_json_string};
+use super::escape::push_json_string;
 use super::json_row::{RowEncoder, push_check, push_id};
 use super::json_text::{Indent, push_score};
 use crate::matching::kind::{Kind, Member};
+use crate::short::push_integer;
 
 /// Writes events at one depth of a document.
 pub(super) struct EventEncoder {

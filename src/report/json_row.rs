@@ -2,11 +2,11 @@
 
 use std::sync::OnceLock;
 
-use super::escape::{push_integer, push_json_content, push_json_string};
+use super::escape::{push_json_content, push_json_string};
 use super::json_text::{Indent, Piece};
 use super::{Row, RowName, flat};
 use crate::rules::financial::Check;
-use crate::short::Append;
+use crate::short::{Append, push_integer};
 
 /// Writes rows at one depth of a document.
 pub(super) struct RowEncoder {

@@ -3,13 +3,14 @@
 use std::io::Write;
 
 use super::aligned::Aligned;
-use super::escape::{push_integer, push_terminal_text};
+use super::escape::push_terminal_text;
 use super::flat::{Alternative, push_ids};
 use super::json_text::push_score;
 use super::{Event, Events, Heading, Row};
 use crate::error::Result;
 use crate::matching::kind::Kind;
 use crate::matching::summary::Summary;
+use crate::short::push_integer;
 
 const HEADER: &str = "TYPE\tLEFT_ID\tLEFT_DATE\tLEFT_AMT\tLEFT_REF\tRIGHT_ID\tRIGHT_DATE\tRIGHT_AMT\tRIGHT_REF\tNOTE\n";
 

@@ -209,7 +209,9 @@ impl<'e> Story<'e> {
     ) -> Event<'a> {
         let passes = &books.plan.passes;
         let is_made_by_pass = step != NO_STEP && !matches!(verdict, Verdict::Single | Verdict::Check(_));
-        let method = is_made_by_pass.then(|| &passes[usize::from(step % passes.len() as Step)].method);
+        // Steps count on through the counterparts. Most jobs have one, and are spared the division.
+        let pass_of = |step: usize| passes.get(step).unwrap_or_else(|| &passes[step % passes.len()]);
+        let method = is_made_by_pass.then(|| &pass_of(step.into()).method);
         let mut event = Event {
             kind,
             ordinal: self.events - 1,

@@ -5,7 +5,8 @@ use std::io::Write;
 use super::report::{TableReport, send};
 use super::sample::{Sample, SampleKind};
 use crate::error::Result;
-use crate::report::escape::{push_csv_cell, push_integer};
+use crate::report::escape::push_csv_cell;
+use crate::short::push_integer;
 use crate::value::PlainNumber;
 
 impl TableReport<'_> {

@@ -7,7 +7,8 @@ use super::heading::TableHeading;
 use super::report::{TableReport, send};
 use super::sample::{Sample, SampleKind, SampleNames};
 use crate::error::Result;
-use crate::report::escape::{push_integer, push_json_ascii_string};
+use crate::report::escape::push_json_ascii_string;
+use crate::short::push_integer;
 
 /// The members of a heading that stand after the samples.
 const LAST_MEMBERS: [&str; 2] = ["warnings", "error"];

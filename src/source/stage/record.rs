@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Output;
-use crate::short::Append;
+use crate::short::{Append, Pen, push_integer};
 use crate::value::CellKind;
 
 /// What the first cell of a staged record says about the others.
@@ -42,6 +42,12 @@ impl<'a> Origin<'a> {
 }
 
 impl Kinds<'_> {
+    /// As `==`, without a call for so few bytes.
+    #[inline(always)]
+    pub fn is_like(self, other: Kinds) -> bool {
+        self.0.len() == other.0.len() && self.0.iter().zip(other.0).all(|(own, other)| own == other)
+    }
+
     /// The kind of a cell that the record holds, counting from 0 after the origin.
     #[inline(always)]
     pub fn of(self, column: usize) -> CellKind {
@@ -70,31 +76,19 @@ const COPY_BYTES: usize = 32;
 
 /// Staged records that are not written yet.
 #[derive(Default)]
-pub(super) struct Records {
-    /// Longer than the records, so that a cell can be copied with what follows it.
-    buffer: Vec<u8>,
-    len: usize,
-}
+pub(super) struct Records(Vec<u8>);
 
 impl Records {
     pub(super) fn len(&self) -> usize {
-        self.len
+        self.0.len()
     }
 
     pub(super) fn clear(&mut self) {
-        self.len = 0;
+        self.0.clear();
     }
 
     pub(super) fn flush(&mut self, out: &mut Output) -> crate::Result<()> {
-        super::write(out, &self.buffer[..std::mem::take(&mut self.len)])
-    }
-
-    #[inline(always)]
-    fn room(&mut self, bytes: usize) -> &mut [u8] {
-        if self.buffer.len() < self.len + bytes {
-            self.buffer.resize(self.len + bytes + (16 << 10), 0);
-        }
-        &mut self.buffer[self.len..]
+        super::write(out, &self.0).map(|()| self.clear())
     }
 }
 
@@ -186,34 +180,30 @@ impl Record {
         self.text_bytes += end - start;
     }
 
-    /// Moves the record to `records`, under the digits of its `line`. Columns that were skipped are null.
+    /// Moves the record to `records`, under its `line`. Columns that were skipped are null.
     #[inline(always)]
-    pub(super) fn write(&mut self, line: &str, source: &[u8], records: &mut Records) -> Result<(), Repeated> {
+    pub(super) fn write(&mut self, line: u64, source: &[u8], records: &mut Records) -> Result<(), Repeated> {
         if let Some(column) = self.repeated {
             return Err(Repeated(column));
         }
         let cells = &mut self.cells[..self.width];
-        let out = records.room(self.text_bytes + 2 * cells.len() + 2 * COPY_BYTES);
-        out[..line.len()].copy_from_slice(line.as_bytes());
-        let mut end = line.len();
-        out[end] = b' ';
-        for (at, cell) in (end + 1..).zip(cells.iter()) {
-            out[at] = cell.letter;
-            end = if cell.letter == letter(CellKind::Text) { end } else { at + 1 };
+        let out = &mut Pen::new(&mut records.0);
+        push_integer(out, line);
+        if let Some(last) = cells.iter().rposition(|cell| cell.letter != letter(CellKind::Text)) {
+            out.append_array(*b" ");
+            cells[..=last].iter().for_each(|cell| out.append_array([cell.letter]));
         }
         for cell in cells {
             let Placed { start, bytes, text, .. } = std::mem::replace(cell, ABSENT);
             let (text, bytes) = (if text == Whose::Own { &self.own_text } else { source }, bytes as usize);
-            let (from, to) = (&text[start as usize..], &mut out[end..]);
-            to[0] = b',';
+            let from = &text[start as usize..];
+            out.append_array(*b",");
             match from.first_chunk::<COPY_BYTES>() {
-                Some(chunk) if bytes <= COPY_BYTES => to[1..=COPY_BYTES].copy_from_slice(chunk),
-                _ => to[1..=bytes].copy_from_slice(&from[..bytes]),
+                Some(chunk) if bytes <= COPY_BYTES => out.append_start(*chunk, bytes),
+                _ => out.append_short(&from[..bytes]),
             }
-            end += 1 + bytes;
         }
-        out[end] = b'\n';
-        records.len += end + 1;
+        out.append_array(*b"\n");
         self.own_text.clear();
         (self.width, self.text_bytes) = (0, 0);
         Ok(())

@@ -95,9 +95,6 @@ impl Document {
     #[inline(always)]
     fn convert_object(&mut self, scanner: &mut Scanner, records: &mut Records) -> Result<bool> {
         let (start, record_start) = (scanner.at, records.len());
-        // Digits that were only just stored are slow to load.
-        let mut line = itoa::Buffer::new();
-        let line = line.format(self.line);
         let outcome = scanner.object(&mut self.columns, &mut self.record);
         if scanner.at - start > RECORD_BYTES_MAX {
             return Err(too_long("the object", self.line).with_help(
@@ -112,7 +109,7 @@ impl Document {
             }
             Err(Stop::Invalid(error)) => return Err(error.at_line(scanner.line)),
         }
-        self.record.write(line, scanner.text, records).map_err(|Repeated(column)| {
+        self.record.write(self.line, scanner.text, records).map_err(|Repeated(column)| {
             let key = quoted(&self.columns.name(column));
             Error::bad_row(format!("the object has the key {key} twice")).at_line(self.line)
         })?;

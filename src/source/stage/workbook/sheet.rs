@@ -174,7 +174,7 @@ impl Sheet<'_> {
     fn end_record(&mut self) -> Result<()> {
         let Some((line, _)) = self.last.filter(|_| !self.record.is_empty()) else { return Ok(()) };
         let start = self.records.len();
-        self.record.write(itoa::Buffer::new().format(line), &[], &mut self.records).map_err(|_| out_of_order(line))?;
+        self.record.write(line, &[], &mut self.records).map_err(|_| out_of_order(line))?;
         if self.records.len() - start > RECORD_BYTES_MAX {
             return Err(too_long("the row", line));
         }
