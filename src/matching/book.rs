@@ -17,6 +17,8 @@ pub struct Books<'w> {
     pub(crate) plan: PairPlan,
     /// The left source, then each counterpart.
     pub(crate) books: Vec<Book>,
+    /// The first id of each counterpart.
+    right_starts: Vec<RowId>,
 }
 
 pub(crate) struct Book {
@@ -35,8 +37,10 @@ impl<'w> Books<'w> {
     pub fn open(plan: &PairPlan, workspace: &'w Workspace) -> Result<Books<'w>> {
         let plans = || std::iter::once(&plan.left).chain(&plan.rights);
         let sources = Source::open_all(&plans().map(request).collect::<Vec<_>>(), workspace)?;
-        let books = plans().zip(sources).map(|(plan, source)| Book::new(plan, source)).collect::<Result<_>>()?;
-        Ok(Books { workspace, plan: plan.clone(), books })
+        let books: Vec<_> =
+            plans().zip(sources).map(|(plan, source)| Book::new(plan, source)).collect::<Result<_>>()?;
+        let right_starts = books[1..].iter().map(|book| book.source.first_id()).collect();
+        Ok(Books { workspace, plan: plan.clone(), books, right_starts })
     }
 
     /// Opens one source on its own, to [`list`](Books::list) its rows.
@@ -63,7 +67,7 @@ impl<'w> Books<'w> {
     /// The position of the source that holds `id`.
     #[inline]
     pub(crate) fn position_of(&self, id: RowId) -> usize {
-        self.books[1..].iter().take_while(|book| book.source.first_id() <= id).count()
+        self.right_starts.iter().take_while(|&&start| start <= id).count()
     }
 }
 

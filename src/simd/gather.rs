@@ -9,7 +9,17 @@ pub fn gather_words(bytes: &[u8], positions: &[u32], words: &mut [u64]) {
         // SAFETY: AVX-512 is present.
         return unsafe { x86::gather(bytes, positions, words) };
     }
-    one_by_one(bytes, positions, words);
+    let last = super::vectorized(
+        #[inline(always)]
+        || positions.iter().fold(0, |last, &at| last.max(at)),
+    );
+    if last as usize >= bytes.len().saturating_sub(7) {
+        return one_by_one(bytes, positions, words);
+    }
+    for (word, &at) in words.iter_mut().zip(positions) {
+        // SAFETY: eight bytes follow the last position.
+        *word = u64::from_le(unsafe { bytes.as_ptr().add(at as usize).cast::<u64>().read_unaligned() });
+    }
 }
 
 #[inline(never)]
@@ -69,13 +79,15 @@ mod tests {
     fn words_end_in_zeros_beyond_the_text() {
         for len in 0..40u8 {
             let bytes = Vec::from_iter(1..=len);
-            let positions = Vec::from_iter((0..45).chain([1 << 31, u32::MAX]).chain((0..20).rev()));
             let byte = |at: usize| bytes.get(at).copied().unwrap_or(0);
             let word = |&at: &u32| u64::from_le_bytes(std::array::from_fn(|offset| byte(at as usize + offset)));
-            for gather in [gather_words, one_by_one] {
-                let mut words = vec![7; positions.len()];
-                gather(&bytes, &positions, &mut words);
-                assert_eq!(words, Vec::from_iter(positions.iter().map(word)));
+            for count in 0..45 {
+                for far in [None, Some(1 << 31), Some(u32::MAX)] {
+                    let positions = Vec::from_iter((0..count).rev().chain(far));
+                    let mut words = vec![7; positions.len()];
+                    gather_words(&bytes, &positions, &mut words);
+                    assert_eq!(words, Vec::from_iter(positions.iter().map(word)));
+                }
             }
         }
     }

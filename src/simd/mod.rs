@@ -237,6 +237,70 @@ mod tests {
         }
     }
 
+    #[derive(Clone, Copy)]
+    struct Ranks(u64, u64);
+
+    impl VectorTask for Ranks {
+        type Output = Vec<u32>;
+
+        #[inline(always)]
+        fn run(self, vectors: impl Vectors) -> Vec<u32> {
+            let mut ranks = [0; 64];
+            vectors.write_ranks(self.0, self.1, 100, &mut ranks);
+            ranks[..self.0.count_ones() as usize].to_vec()
+        }
+    }
+
+    #[derive(Clone, Copy)]
+    struct Plain<'a>(&'a [u8]);
+
+    impl VectorTask for Plain<'_> {
+        type Output = (bool, Vec<u8>);
+
+        #[inline(always)]
+        fn run(self, vectors: impl Vectors) -> Self::Output {
+            let mut out = vec![1];
+            (vectors.append_if_plain(&mut out, self.0, 14, *b",\""), out)
+        }
+    }
+
+    #[track_caller]
+    fn assert_every_kind_gives<T: VectorTask<Output: PartialEq + std::fmt::Debug> + Copy>(
+        task: T,
+        expected: T::Output,
+    ) {
+        assert_eq!(task.run(Portable), expected);
+        assert_eq!(run_fastest(task), expected);
+        #[cfg(target_arch = "x86_64")]
+        x86::FOUND.0.inspect(|avx2| assert_eq!(avx2.run(task), expected));
+    }
+
+    #[test]
+    fn every_kind_of_vector_ranks_alike() {
+        let random = |seed: u64| (seed * seed).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        for (bits, others) in (0..500).map(|seed| (random(seed) & random(seed + 9), random(seed + 1))).chain([(!0, 0)])
+        {
+            let among = (0..64).filter(|at| (bits | others) >> at & 1 == 1);
+            let ranks = (100..).zip(among).filter(|(_, at)| bits >> at & 1 == 1).map(|(rank, _)| rank);
+            assert_every_kind_gives(Ranks(bits, bits | others), ranks.collect());
+        }
+    }
+
+    #[test]
+    fn every_kind_of_vector_appends_only_plain_text() {
+        for (len, byte) in (1..100).flat_map(|len| [0, 13, 14, b',', b'"', 0xff].map(|byte| (len, byte))) {
+            for at in 0..len {
+                let mut text = vec![b'a'; len];
+                text[at] = byte;
+                let is_plain = matches!(byte, 14 | 0xff);
+                assert_every_kind_gives(
+                    Plain(&text),
+                    (is_plain, [&[1][..], if is_plain { &text[..] } else { &[] }].concat()),
+                );
+            }
+        }
+    }
+
     #[test]
     fn every_kind_of_vector_finds_the_same_bytes() {
         for seed in 0..2000u64 {
@@ -248,10 +312,7 @@ mod tests {
             let found = places.clone().map(|at| 1u64 << at).sum::<u64>();
             let parity = (0..64).map(|at| u64::from((found << (63 - at)).count_ones() % 2) << at).sum();
             let (probe, expected) = (Probe(block, byte), (found, parity, places.map(|at| at + 100).collect()));
-            assert_eq!(probe.run(Portable), expected);
-            assert_eq!(run_fastest(probe), expected);
-            #[cfg(target_arch = "x86_64")]
-            x86::FOUND.0.inspect(|avx2| assert_eq!(avx2.run(probe), expected));
+            assert_every_kind_gives(probe, expected);
             assert_eq!(find_in_16(block.first_chunk().unwrap(), byte), found as u32 & 0xffff);
         }
     }

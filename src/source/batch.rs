@@ -11,7 +11,7 @@ use super::split::{Span, Text};
 use super::stage::Origin;
 use crate::error::{Error, Result};
 use crate::short;
-use crate::value::{BATCH_ROWS, Cells};
+use crate::value::{BATCH_ROWS, CellKind, Cells};
 
 /// The most cells of a batch, unless one record has more.
 const BATCH_CELLS: usize = 16 << 10;
@@ -136,14 +136,18 @@ impl<'a> Batch<'a> {
         let origins = if input.is_typed() { cutter.column(0, scratch) } else { Cells::default() };
         let kinds =
             &*short::collect_in(scratch, 0..origins.len(), |at| Origin::decode_kinds(origins.text(at).as_bytes()));
+        let common_kinds = kinds.first().filter(|first| kinds.iter().all(|kinds| kinds.is_like(**first)));
         let columns = scratch.alloc_slice_fill_default(width);
         for &column in wanted {
             let position = self.file.positions[column] as usize;
             let field = position + input.origin_cells();
             let mut cells = cutter.column(field, scratch);
-            if position < file_width && !kinds.is_empty() {
-                cells = cells.with_kinds(short::collect_in(scratch, kinds, |kinds| kinds.of(position)));
-            }
+            cells = match common_kinds.map(|kinds| kinds.of(position)) {
+                _ if position >= file_width || kinds.is_empty() => cells,
+                Some(CellKind::Text) => cells,
+                Some(kind) => cells.with_kinds(scratch.alloc_slice_fill_copy(kinds.len(), kind)),
+                None => cells.with_kinds(short::collect_in(scratch, kinds, |kinds| kinds.of(position))),
+            };
             if cutter.odd_in(field).next().is_some() {
                 let mended = short::collect_in(scratch, 0..cells.len(), |at| cells.get(at));
                 cutter.odd_in(field).for_each(|at| mended[at] = self.record(at).cell(column, scratch));

@@ -73,9 +73,9 @@ impl Checkpoints {
     pub fn locate(&self, id: RowId) -> (u64, u64) {
         let span = ((id.offset() - self.points[0].offset) >> SPAN_BITS) as usize;
         let mut at = self.spans[span.min(self.spans.len() - 1)] as usize;
-        // A span has two or three checkpoints, so a few steps without a branch mostly get there.
+        // A span seldom has two checkpoints, so one step without a branch mostly gets there.
         let is_passed = |at: usize| self.points.get(at + 1).is_some_and(|next| next.offset <= id.offset());
-        (0..2).for_each(|_| at += usize::from(is_passed(at)));
+        at += usize::from(is_passed(at));
         while is_passed(at) {
             at += 1;
         }

@@ -14,8 +14,8 @@ const RESERVED_BYTES: usize = 12 * MIB;
 /// What a worker needs to read: two huge pages of mapped input, and one split chunk.
 const READING_BYTES: usize = 6 * MIB;
 const WORKER_BYTES_MIN: usize = 14 * MIB;
-/// Larger buffers only fall out of the processor's caches.
-const WORKER_BYTES_MAX: usize = 64 * MIB;
+/// Beyond this, a huge group of rows is paged out, however large the budget is.
+const WORKER_BYTES_MAX: usize = 128 * MIB;
 /// Spools stay in memory up to this size. Beyond it the page cache is as fast, and can be reclaimed.
 const POOL_BYTES_MAX: usize = 32 * MIB;
 /// The smallest budget that holds one worker.
@@ -66,6 +66,7 @@ impl Budget {
         let block_bytes = (1 << (worker_bytes / 6 / parts_max).ilog2()).clamp(8 << 10, 32 << 10);
         let tails_bytes = parts_max * block_bytes;
         let spare_bytes = worker_bytes - READING_BYTES - 2 * tails_bytes;
+        // A larger buffer only falls out of the processor's caches.
         let sort_bytes = spare_bytes.min(16 * MIB);
         let budget = Budget {
             total_bytes,

@@ -79,13 +79,14 @@ impl AmountFormat {
         simd::vectorized(
             #[inline(always)]
             || {
-                let (firsts, seconds) = (cells.first_words(), cells.words_at(|start, _| start + 1));
+                let firsts = cells.first_words();
                 let lasts = cells.words_at(|start, end| end.saturating_sub(8).max(start));
                 let (mut are_numbers, mut minors) = ([false; BATCH_ROWS], [0; BATCH_ROWS]);
                 cells.positions_of(CellKind::Number).for_each(|at| are_numbers[at] = true);
                 for (at, len) in cells.lengths().map(u64::from).enumerate() {
                     let is_negative = (firsts[at] & 0xff == u64::from(b'-')) & (len > 0);
-                    let head = select_unpredictable(is_negative, seconds[at], firsts[at]);
+                    // The minus costs a byte, so an amount that needs all eight is declined.
+                    let head = select_unpredictable(is_negative, firsts[at] >> 8, firsts[at]);
                     let tail = select_unpredictable(len <= 8, head, lasts[at]);
                     let found = digits(head, tail, len - u64::from(is_negative), Marks::of(&format, are_numbers[at]));
                     let (multiplier, decimals) =
@@ -154,6 +155,6 @@ fn non_digits(word: u64) -> u64 {
 fn value_of(word: u64) -> u64 {
     let pairs = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     // Halves of 32 bits, which AVX2 can multiply in one step.
-    let four = |half: u64| (half & 0xffff_ffff) * (100 << 16 | 1) >> 16 & 0xffff;
+    let four = |half: u64| ((half & 0xffff_ffff) * (100 << 16 | 1)) >> 16 & 0xffff;
     four(pairs) * 10_000 + four(pairs >> 32)
 }
