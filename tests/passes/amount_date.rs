@@ -5,7 +5,7 @@ use proptest::sample::select;
 
 use crate::models::amount_date::{check, pair_keys};
 use crate::models::books::{Job, Row, positions};
-use crate::random::{books, books_across_bands, limits, seeded};
+use crate::random::{books, books_across_bands, chains_across_bands, limits, seeded};
 
 proptest! {
     #![proptest_config(seeded(240))]
@@ -16,6 +16,11 @@ proptest! {
         toy_bytes in select(vec![None, Some(1024)]),
     ) {
         check(&books, limits, &Job::new(&books, &pair_keys(limits)).events(toy_bytes));
+    }
+
+    #[test]
+    fn rivals_across_the_edge_of_a_band_see_each_other((books, limits) in chains_across_bands()) {
+        check(&books, limits, &Job::new(&books, &pair_keys(limits)).events(None));
     }
 }
 

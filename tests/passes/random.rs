@@ -40,3 +40,15 @@ pub fn books_across_bands(rows: std::ops::Range<usize>) -> impl Strategy<Value =
         (books, Limits { minor, percent, ..limits })
     })
 }
+
+/// Rows that fill several tolerances on both sides of an edge between bands, so that rivalries reach across it in chains.
+pub fn chains_across_bands() -> impl Strategy<Value = (Vec<Vec<Row>>, Limits)> {
+    let (edge, tolerance) = (select(vec![127, 191, -128]), select(vec![(1, 0), (3, 0), (0, 2)]));
+    (edge, tolerance, 0..=1i64).prop_flat_map(|(edge, (minor, percent), window_days)| {
+        let limits = Limits { window_days: Some(window_days), minor, percent };
+        let reach = 5 * limits.gap_max(edge);
+        let row = (1..=4i64, edge - reach..=edge + reach, select(&["", "", "A", "B"][..]))
+            .prop_map(|(day, amount, reference)| Row { reference: reference.into(), ..Row::named(day, amount, "x") });
+        (prop::collection::vec(prop::collection::vec(row, 8..30), 2), Just(limits))
+    })
+}
