@@ -5,14 +5,22 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 
 const GROUP_BITS: u32 = 0o070;
+const OTHER_BITS: u32 = 0o007;
 
 /// Gives `file` the group, access control list and mode of `earlier`.
 pub fn copy(earlier: &File, file: &File) -> io::Result<()> {
     let wanted = earlier.metadata()?;
     // Only the group's members may give a file to it; for others it is theirs, as any new file would be.
     let _ = fchown(file, None, Some(wanted.gid()));
+    let mut mode = wanted.mode();
+    if file.metadata()?.gid() != wanted.gid() {
+        // To the earlier file, this group's members were among the others.
+        mode &= !GROUP_BITS | (mode & OTHER_BITS) << 3;
+    }
     // With a list, the group's bits are the most that any entry grants. Without it they would be the group's own.
-    let mode = if copy_list(earlier, file).is_ok() { wanted.mode() } else { wanted.mode() & !GROUP_BITS };
+    if copy_list(earlier, file).is_err() {
+        mode &= !GROUP_BITS;
+    }
     // FAT and SMB mounts give every file one mode, and may refuse even to set that.
     if file.metadata()?.mode() != mode {
         file.set_permissions(Permissions::from_mode(mode))?;

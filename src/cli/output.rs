@@ -2,6 +2,7 @@
 //!
 //! The result is written to a file without a name in the target's folder, and is named only by [`Output::publish`], so
 //! even SIGKILL leaves nothing behind. Where the file system cannot do that, a hidden temporary file stands in.
+//! A file that can be written but not replaced has the finished result copied into it.
 //! Nothing is buffered here: writers hand over large blocks.
 
 use std::fs::{self, File, Metadata, OpenOptions};
@@ -142,7 +143,7 @@ impl Output {
         self.put(json_text(value))
     }
 
-    /// Gives the finished file its name, in one step.
+    /// Gives the finished file its name.
     pub fn publish(self) -> Result<()> {
         self.publish_unfinished().map(drop)
     }
@@ -170,8 +171,9 @@ impl Pending {
         let is_pinned = matches!(cause.kind(), io::ErrorKind::ResourceBusy | io::ErrorKind::PermissionDenied);
         let mut earlier = earlier.filter(|_| is_pinned).ok_or(cause)?;
         file.rewind()?;
-        earlier.set_len(0)?;
-        io::copy(&mut file, &mut earlier)?;
+        reserve(&earlier, file.metadata()?.len())?;
+        let bytes = io::copy(&mut file, &mut earlier)?;
+        earlier.set_len(bytes)?;
         settle(&earlier).map(|()| earlier)
     }
 }
@@ -203,6 +205,23 @@ fn settle(file: &File) -> io::Result<()> {
     }
 }
 
+/// Fails, before anything is overwritten, if the disk is known to lack the room.
+#[cfg(target_os = "linux")]
+fn reserve(file: &File, bytes: u64) -> io::Result<()> {
+    use rustix::fs::{FallocateFlags, fallocate};
+    use rustix::io::Errno;
+
+    match fallocate(file, FallocateFlags::KEEP_SIZE, 0, bytes) {
+        Err(cause @ (Errno::NOSPC | Errno::DQUOT)) => Err(cause.into()),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reserve(_: &File, _: u64) -> io::Result<()> {
+    Ok(())
+}
+
 /// What the shell has opened for this process, if `path` leads there. It may be a log that must keep what it holds.
 fn open_inherited(path: &Path) -> io::Result<Option<File>> {
     let found = fs::metadata(path).ok();
@@ -214,7 +233,8 @@ fn open_inherited(path: &Path) -> io::Result<Option<File>> {
         }
     }
     let is_descriptor = ["/dev/fd", "/proc/self/fd"].iter().any(|folder| path.parent() == Some(Path::new(folder)));
-    is_descriptor.then(|| OpenOptions::new().append(true).open(path)).transpose()
+    let number = path.file_name().filter(|_| is_descriptor).and_then(|name| name.to_str()?.parse().ok());
+    number.map(process::inherited_output).transpose()
 }
 
 fn is_same_file(one: &Metadata, other: &Metadata) -> bool {

@@ -1,4 +1,4 @@
-//! The binary's dealings with the C library: the allocator, signals, and its own use of the machine.
+//! The binary's dealings with the C library: the allocator, signals, descriptors, and its own use of the machine.
 //!
 //! A handler here only reads what was prepared for it, and calls nothing but `unlink`, `write` and `_exit`, which are
 //! async-signal-safe. Temporary files have no name, so ending the process is all the cleaning up that they need.
@@ -6,7 +6,9 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CString, c_char, c_int};
+use std::fs::File;
 use std::io;
+use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::null_mut;
@@ -97,6 +99,18 @@ pub fn remove_on_signal(path: &Path) -> io::Result<()> {
     let path = CString::new(path.as_os_str().as_bytes())?.into_raw();
     DOOMED.iter().find(|slot| slot.compare_exchange(null_mut(), path, SeqCst, SeqCst).is_ok());
     Ok(())
+}
+
+/// A copy of a descriptor that the parent process opened for writing. The two share their place in the file.
+pub fn inherited_output(number: RawFd) -> io::Result<File> {
+    // SAFETY: these only ask about a descriptor, and fail if it is not open.
+    let (flags, status) = unsafe { (libc::fcntl(number, libc::F_GETFD), libc::fcntl(number, libc::F_GETFL)) };
+    // This process opens its own files to be closed on `exec`, which an inherited one cannot have been.
+    if flags < 0 || flags & libc::FD_CLOEXEC != 0 || status & libc::O_ACCMODE == libc::O_RDONLY {
+        return Err(io::Error::other(format!("it is not open for writing; add `{number}> FILE` to the command")));
+    }
+    // SAFETY: it is open, and nothing in this process closes what it inherited.
+    unsafe { BorrowedFd::borrow_raw(number) }.try_clone_to_owned().map(File::from)
 }
 
 /// The processor time that this process has used.

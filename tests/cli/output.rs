@@ -68,6 +68,21 @@ fn devices_and_pipes_are_written_directly() {
 }
 
 #[test]
+fn a_descriptor_is_shared_with_the_shell_and_must_come_from_it() {
+    let folder = Folder::with_books(1);
+    folder.shell("{ echo head >&3; tieout reconcile --format csv -o /dev/fd/3; echo tail >&3; } 3> log").exits(0);
+    let log = folder.read("log");
+    assert!(log.starts_with("head\ntype,") && log.ends_with(",\ntail\n"), "{log}");
+
+    folder.shell("tieout reconcile -o /dev/fd/3 3< log").fails(1, &["not open for writing"]);
+    for number in 3..6 {
+        let command = format!("exec {number}>&-; tieout reconcile -o log --rejects /dev/fd/{number}");
+        folder.shell(&command).fails(1, &["not open for writing"]);
+    }
+    assert_eq!(folder.read("log"), log);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_replaced_file_keeps_its_access_control_list_or_its_lack_of_one() {
     use rustix::fs::{XattrFlags, getxattr, setxattr};
