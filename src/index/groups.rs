@@ -61,12 +61,17 @@ impl<'w> Groups<'w> {
     #[inline(always)]
     pub(super) fn push_hashed(&mut self, hash: u64, row: KeyedRow) -> Result<()> {
         let bytes = framing::length_bytes(row.key.len()) + row.key.len() + size_of::<RowId>() + row.body.len();
-        self.0.push_with(hash, bytes, |out| {
-            framing::put_length(out, row.key.len());
-            out.append_short(row.key);
-            out.extend_from_slice(&row.id.0.to_be_bytes());
-            out.append_short(row.body);
-        })
+        self.0.push_with(
+            hash,
+            bytes,
+            #[inline(always)]
+            |out| {
+                framing::put_length(out, row.key.len());
+                out.append_short(row.key);
+                out.append_array(row.id.0.to_be_bytes());
+                out.append_short(row.body);
+            },
+        )
     }
 
     /// Takes every worker's rows through the walkers, as the stage of this name.

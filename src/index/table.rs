@@ -209,16 +209,17 @@ impl<'a> Table<'a> {
             }
             burst(AHEAD_ROWS).filter_map(|at| candidates[at]).for_each(|spot| spot.prefetch(entry_bytes));
             for at in burst(2 * AHEAD_ROWS) {
-                let row = &rows[at];
-                match candidates[at].map(Spot::entry) {
-                    Some(entry) if short::equal(entry.key(), row.key) => each(hashes[at], row, Some(entry))?,
+                let (row, hash) = (&rows[at], hashes[at]);
+                let entry = match candidates[at].map(Spot::entry) {
+                    Some(entry) if short::equal(entry.key(), row.key) => Some(entry),
+                    None if buckets[scheme.home(hash)].len() < SLOTS => None,
                     _ => {
-                        let first = scale(hashes[at], scheme.shards) * scheme.shard_buckets;
-                        let (shard, home) =
-                            (&buckets[first..first + scheme.shard_buckets], scheme.home(hashes[at]) - first);
-                        each(hashes[at], row, scheme.find(shard, home, hashes[at], || row.key).ok())?;
+                        let first = scale(hash, scheme.shards) * scheme.shard_buckets;
+                        let shard = &buckets[first..first + scheme.shard_buckets];
+                        scheme.find(shard, scheme.home(hash) - first, hash, || row.key).ok()
                     }
-                }
+                };
+                each(hash, row, entry)?;
             }
         }
         Ok(())

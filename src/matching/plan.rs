@@ -150,10 +150,15 @@ pub struct SubsetSettings {
 impl GroupBy {
     #[inline]
     pub fn key_of<'a>(self, transaction: &crate::rules::transaction::Transaction<'a>) -> &'a str {
+        self.choose(transaction.reference, transaction.name, transaction.group_key)
+    }
+
+    #[inline(always)]
+    pub(super) fn choose<T>(self, reference: T, name: T, group_key: T) -> T {
         match self {
-            GroupBy::Reference => transaction.reference,
-            GroupBy::Name => transaction.name,
-            GroupBy::GroupKey => transaction.group_key,
+            GroupBy::Reference => reference,
+            GroupBy::Name => name,
+            GroupBy::GroupKey => group_key,
         }
     }
 }

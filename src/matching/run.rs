@@ -17,12 +17,32 @@ use super::verdict::{NO_STEP, Step};
 use crate::error::{Error, Result};
 use crate::index::{Rows, Side};
 use crate::report::Reconciliation;
-use crate::rules::transaction::Transaction;
+use crate::rules::transaction::{Transaction, Transactions};
 use crate::source::Skipped;
 use crate::spill::{Sorted, Sorter, Workspace};
 
 /// The free rows of the source at some position.
 pub type Input<'w> = (usize, Rows<'w>);
+
+/// A row of a batch. Putting all its fields together costs more than most stages do with it.
+#[derive(Clone, Copy)]
+pub struct LazyTransaction<'r, 'a> {
+    rows: &'r Transactions<'a>,
+    at: usize,
+}
+
+impl<'a> LazyTransaction<'_, 'a> {
+    #[inline(always)]
+    pub fn get(self) -> Transaction<'a> {
+        self.rows.get(self.at)
+    }
+
+    /// As [`GroupBy::key_of`].
+    #[inline(always)]
+    pub fn key(self, group_by: GroupBy) -> &'a str {
+        group_by.choose(&self.rows.references, &self.rows.names, &self.rows.group_keys).text(self.at)
+    }
+}
 
 pub struct Run<'b, 'w> {
     pub books: &'b Books<'w>,
@@ -190,7 +210,7 @@ impl<'w> Run<'_, 'w> {
         (stage, purpose): (&'static str, Purpose),
         inputs: Vec<Input<'w>>,
         states: &mut [S],
-        each: impl Fn(&mut S, &mut Outcomes<'w>, Side, Item, &Transaction) -> Result<()> + Sync,
+        each: impl Fn(&mut S, &mut Outcomes<'w>, Side, Item, LazyTransaction) -> Result<()> + Sync,
     ) -> Result<()> {
         for (source, rows) in inputs {
             let (side, is_first) = (side_of(source), self.scanned[source].is_none());
@@ -205,7 +225,7 @@ impl<'w> Run<'_, 'w> {
                     scratch.reset();
                     let (rows, items) = desk.read((source, is_first), batch, purpose, scratch)?;
                     for (at, item) in items.iter().enumerate() {
-                        each(state, &mut desk.outcomes, side, item, &rows.get(at))?;
+                        each(state, &mut desk.outcomes, side, item, LazyTransaction { rows: &rows, at })?;
                     }
                     Ok(())
                 })?;

@@ -5,6 +5,7 @@
 
 use super::kind::{Kind, Member, Reason};
 use crate::error::Result;
+use crate::short::{Append, Pen};
 use crate::source::RowId;
 use crate::spill::{Spool, Workspace};
 
@@ -65,24 +66,28 @@ impl<'a> Verdict<'a> {
     }
 
     #[inline(always)]
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut Pen) {
         match *self {
-            Verdict::Near(id) => out.extend_from_slice(&id.0.to_be_bytes()),
-            Verdict::Candidates(ids) => out.extend_from_slice(ids),
-            Verdict::PassedOver(reason) | Verdict::Skipped(reason) => out.push(u8::from(reason == Reason::Timeout)),
+            Verdict::Near(id) => out.append_array(id.0.to_be_bytes()),
+            Verdict::Candidates(ids) => out.append_short(ids),
+            Verdict::PassedOver(reason) | Verdict::Skipped(reason) => {
+                out.append_array([u8::from(reason == Reason::Timeout)])
+            }
             Verdict::Single => {}
             Verdict::Pair { right, score } => {
-                out.extend_from_slice(&right.0.to_be_bytes());
-                score.into_iter().for_each(|score| out.extend_from_slice(&score.to_be_bytes()));
+                out.append_array(right.0.to_be_bytes());
+                if let Some(score) = score {
+                    out.append_array(score.to_be_bytes());
+                }
             }
             Verdict::Member { row, member, diff_minor, days } => {
                 let numbers = [member.position, row.0, member.count, member.first_list_count];
-                out.extend_from_slice(numbers.map(u64::to_be_bytes).as_flattened());
-                out.extend_from_slice(&diff_minor.to_be_bytes());
-                out.extend_from_slice(&days.to_be_bytes());
-                out.push(u8::from(member.starts_alternative));
+                out.append_short(numbers.map(u64::to_be_bytes).as_flattened());
+                out.append_array(diff_minor.to_be_bytes());
+                out.append_array(days.to_be_bytes());
+                out.append_array([u8::from(member.starts_alternative)]);
             }
-            Verdict::Check(position) => out.extend_from_slice(&position.to_be_bytes()),
+            Verdict::Check(position) => out.append_array(position.to_be_bytes()),
         }
     }
 
@@ -178,9 +183,14 @@ impl<'w> Log<'w> {
         let extent = &mut self.extents[kind as usize];
         *extent = extent.merged(Extent { records: 1, low: lead.0, high: lead.0 });
         let ((tag, bytes), [high, low]) = (verdict.tag_and_bytes(), step.to_be_bytes());
-        self.spool.push_with(lead.0, HEAD_BYTES + bytes, |out| {
-            out.extend_from_slice(&[kind as u8, tag, high, low]);
-            verdict.write(out);
-        })
+        self.spool.push_with(
+            lead.0,
+            HEAD_BYTES + bytes,
+            #[inline(always)]
+            |out| {
+                out.append_array([kind as u8, tag, high, low]);
+                verdict.write(out);
+            },
+        )
     }
 }

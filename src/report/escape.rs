@@ -25,11 +25,14 @@ pub(crate) fn push_json_string(out: &mut Vec<u8>, text: &str) {
 /// Appends what stands between the quotes of a JSON string.
 #[inline]
 pub(crate) fn push_json_content(out: &mut Vec<u8>, text: &str) {
+    push_json_content_with(Portable, out, text);
+}
+
+#[inline(always)]
+pub(crate) fn push_json_content_with(vectors: impl Vectors, out: &mut impl Append, text: &str) {
     // The last two begin the control characters beyond ASCII, and the line separators.
-    if any_byte(text, b' '..=u8::MAX, b"\"\\<>&\x7f\xc2\xe2") {
-        escape_json(out, text)
-    } else {
-        out.append_short(text.as_bytes())
+    if !vectors.append_if_plain(out, text.as_bytes(), b' ', *b"\"\\<>&\x7f\xc2\xe2") {
+        out.with_vec(|out| escape_json(out, text));
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::sync::OnceLock;
 
-use super::escape::{push_json_content, push_json_string};
+use super::escape::{push_json_content, push_json_content_with, push_json_string};
 use super::json_text::{Indent, Piece};
 use super::{Row, RowName, flat};
 use crate::rules::financial::Check;
-use crate::short::{Append, push_integer};
+use crate::short::{Append, Pen, push_integer};
+use crate::simd::{self, VectorTask, Vectors};
 
 /// Writes rows at one depth of a document.
 pub(super) struct RowEncoder {
@@ -95,39 +96,7 @@ impl RowEncoder {
     /// Leaves the object open for more fields.
     pub fn push_open(&self, out: &mut Vec<u8>, row: &Row<'_>) {
         let pieces = self.sources[row.name.source_position].get_or_init(|| Pieces::new(self.indent, row));
-        let transaction = row.transaction;
-        pieces.id.push(out);
-        push_integer(out, row.name.number);
-        pieces.date.push(out);
-        transaction.date.write_rfc3339(out);
-        pieces.amount.push(out);
-        push_integer(out, transaction.amount);
-        pieces.currency.push(out);
-        push_json_content(out, transaction.currency);
-        pieces.reference.push(out);
-        push_json_content(out, transaction.reference);
-        pieces.name.push(out);
-        push_json_content(out, transaction.name);
-        pieces.source.push(out);
-        if !row.raw.cells.is_empty() && !pieces.raw.is_empty() {
-            for (key, &column) in pieces.raw.iter().zip(row.raw.order) {
-                key.push(out);
-                push_json_content(out, row.raw.cells.get(column).map_or("", |cell| cell.text.trim_start()));
-            }
-            pieces.raw_end.push(out);
-        }
-        if !transaction.group_key.is_empty() {
-            pieces.group_key.push(out);
-            push_json_content(out, transaction.group_key);
-            out.push(b'"');
-        }
-        if !transaction.financials.is_empty() {
-            self.push_financials(out, row);
-        }
-        pieces.file.push(out);
-        push_json_content(out, row.file);
-        pieces.line.push(out);
-        push_integer(out, row.line);
+        simd::run_fastest(Fields { encoder: self, pieces, row, out });
         let push_column = |out: &mut Vec<u8>, &column: &usize| push_json_string(out, &row.raw.columns[column]);
         self.indent.list_field(out, "standardized", row.raw.standardized, push_column);
     }
@@ -142,6 +111,61 @@ impl RowEncoder {
         self.indent.deeper(1).close(out, b'}');
         let push = |out: &mut Vec<u8>, check: &Check<'_>| push_check(out, self.indent.deeper(2), check);
         self.indent.list_field(out, "financial_checks", row.transaction.checks, push);
+    }
+}
+
+/// The fields of one row, from `id` to `line`, on their way into `out`.
+struct Fields<'a> {
+    encoder: &'a RowEncoder,
+    pieces: &'a Pieces,
+    row: &'a Row<'a>,
+    out: &'a mut Vec<u8>,
+}
+
+impl VectorTask for Fields<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run(self, vectors: impl Vectors) {
+        let Fields { encoder, pieces, row, out } = self;
+        let out = &mut Pen::new(out);
+        let transaction = row.transaction;
+        pieces.id.push(out);
+        push_integer(out, row.name.number);
+        pieces.date.push(out);
+        transaction.date.append_rfc3339(out);
+        pieces.amount.push(out);
+        push_integer(out, transaction.amount);
+        pieces.currency.push(out);
+        push_json_content_with(vectors, out, transaction.currency);
+        pieces.reference.push(out);
+        push_json_content_with(vectors, out, transaction.reference);
+        pieces.name.push(out);
+        push_json_content_with(vectors, out, transaction.name);
+        pieces.source.push(out);
+        if !row.raw.cells.is_empty() && !pieces.raw.is_empty() {
+            for (key, &column) in pieces.raw.iter().zip(row.raw.order) {
+                key.push(out);
+                push_json_content_with(
+                    vectors,
+                    out,
+                    row.raw.cells.get(column).map_or("", |cell| cell.text.trim_start()),
+                );
+            }
+            pieces.raw_end.push(out);
+        }
+        if !transaction.group_key.is_empty() {
+            pieces.group_key.push(out);
+            push_json_content_with(vectors, out, transaction.group_key);
+            out.append_array(*b"\"");
+        }
+        if !transaction.financials.is_empty() {
+            out.with_vec(|out| encoder.push_financials(out, row));
+        }
+        pieces.file.push(out);
+        push_json_content_with(vectors, out, row.file);
+        pieces.line.push(out);
+        push_integer(out, row.line);
     }
 }
 

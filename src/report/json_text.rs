@@ -1,10 +1,9 @@
 //! The parts from which JSON is put together: white space, and text that is the same for every row.
 
-use crate::short::Append;
-
 use serde::Serialize;
 
 use super::escape::{push_json_content, push_json_string};
+use crate::short::Append;
 
 /// The `schema` of every JSON result.
 pub const RESULT_SCHEMA: &str = "reconify.engine.result.v1";
@@ -100,29 +99,27 @@ impl Indent {
 
 /// Constant text, padded so that it is copied by a few moves of fixed size rather than by a call.
 pub(super) struct Piece {
-    first: [u8; 32],
-    rest: Vec<[u8; 32]>,
-    length_bytes: usize,
+    /// Any whole chunks before the last.
+    front: Vec<[u8; 32]>,
+    last: [u8; 32],
+    last_bytes: usize,
 }
 
 impl Piece {
     pub fn new(write: impl FnOnce(&mut Vec<u8>)) -> Piece {
         let mut text = Vec::new();
         write(&mut text);
-        let length_bytes = text.len();
-        text.resize(length_bytes.max(1).next_multiple_of(32), 0);
-        let chunks = text.as_chunks().0;
-        Piece { first: chunks[0], rest: chunks[1..].to_vec(), length_bytes }
+        let ((front, rest), mut last) = (text.as_chunks(), [0; 32]);
+        last[..rest.len()].copy_from_slice(rest);
+        Piece { front: front.to_vec(), last, last_bytes: rest.len() }
     }
 
     #[inline(always)]
-    pub fn push(&self, out: &mut Vec<u8>) {
-        let end = out.len() + self.length_bytes;
-        out.append_short(&self.first);
-        for chunk in &self.rest {
-            out.append_short(chunk);
+    pub fn push(&self, out: &mut impl Append) {
+        for chunk in &self.front {
+            out.append_array(*chunk);
         }
-        out.truncate(end);
+        out.append_start(self.last, self.last_bytes);
     }
 }
 

@@ -55,7 +55,7 @@ pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
             log.spool.for_each(|lead, body| match Verdict::read(body).0.scattered_row() {
                 Some(row) if carried_rows > 0 && !is_resident[books.position_of(row)] => {
                     by_partner.push_with(row.0, size_of::<u64>() + body.len(), |out| {
-                        out.extend_from_slice(&lead.to_le_bytes());
+                        out.append_array(lead.to_le_bytes());
                         out.append_short(body);
                     })
                 }

@@ -6,6 +6,7 @@ use std::fmt;
 
 use bumpalo::Bump;
 
+use crate::short;
 use crate::value::{AmountError, AmountFormat, Cell, CellKind, Currency, Decimal, PlainNumber};
 
 pub(super) const DIGITS_MAX: u32 = 28;
@@ -168,7 +169,7 @@ fn lay_out<'a>(is_negative: bool, digits: &[u8], places: usize, scratch: &'a Bum
     while text[end - 1] == b'0' {
         end -= 1;
     }
-    str::from_utf8(&text[..end.max(point + 2)]).expect("digits are ASCII")
+    &short::text(text).expect("digits are ASCII")[..end.max(point + 2)]
 }
 
 /// `may_round` says that an operand is inexact already.

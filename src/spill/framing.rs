@@ -1,5 +1,7 @@
 //! How records lie end to end in a buffer: a length, a 64-bit key, and a body of that length.
 
+use crate::short::Append;
+
 const LONG: u8 = u8::MAX;
 
 /// The most bytes that stand before a body.
@@ -7,12 +9,12 @@ pub const HEAD_BYTES_MAX: usize = 13;
 
 /// Appends a length: one byte, or five from 255 on.
 #[inline(always)]
-pub fn put_length(out: &mut Vec<u8>, length: usize) {
+pub fn put_length(out: &mut impl Append, length: usize) {
     if length < usize::from(LONG) {
-        out.push(length as u8);
+        out.append_array([length as u8]);
     } else {
-        out.push(LONG);
-        out.extend_from_slice(&u32::try_from(length).expect("a record is under 4 GiB").to_le_bytes());
+        out.append_array([LONG]);
+        out.append_array(u32::try_from(length).expect("a record is under 4 GiB").to_le_bytes());
     }
 }
 
@@ -33,9 +35,9 @@ pub fn length_bytes(length: usize) -> usize {
 }
 
 #[inline(always)]
-pub fn put_head(out: &mut Vec<u8>, key: u64, body_bytes: usize) {
+pub fn put_head(out: &mut impl Append, key: u64, body_bytes: usize) {
     put_length(out, body_bytes);
-    out.extend_from_slice(&key.to_le_bytes());
+    out.append_array(key.to_le_bytes());
 }
 
 /// The key and body of the first record, and what follows it. `None` if it is not all there.

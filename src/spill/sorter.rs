@@ -12,6 +12,7 @@ use super::sort_buffer::SortBuffer;
 use super::spool::Spool;
 use super::workspace::Workspace;
 use crate::error::Result;
+use crate::short::Pen;
 
 /// Parts of this size are sorted within the processor's cache.
 const PART_BYTES_WANTED: u64 = 1 << 20;
@@ -70,7 +71,7 @@ impl<'w> Sorter<'w> {
 
     /// See [`Spool::push_with`].
     #[inline(always)]
-    pub fn push_with(&mut self, key: u64, body_bytes: usize, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+    pub fn push_with(&mut self, key: u64, body_bytes: usize, write: impl FnOnce(&mut Pen)) -> Result<()> {
         self.spool_for(key).push_with(key, body_bytes, write)
     }
 

@@ -5,7 +5,8 @@
 use super::framing::{self, HEAD_BYTES_MAX};
 use super::store::{Block, Store};
 use crate::error::Result;
-use crate::short::Append;
+use crate::short::{Append, Pen};
+use crate::simd;
 
 pub struct Spool<'w> {
     store: &'w Store,
@@ -24,22 +25,31 @@ impl<'w> Spool<'w> {
 
     #[inline(always)]
     pub fn push(&mut self, key: u64, body: &[u8]) -> Result<()> {
-        self.push_with(key, body.len(), |out| out.append_short(body))
+        self.push_with(
+            key,
+            body.len(),
+            #[inline(always)]
+            |out| out.append_short(body),
+        )
     }
 
-    /// Appends a record whose body, of exactly `body_bytes`, `write` appends to the buffer that it is given.
+    /// Appends a record whose body, of exactly `body_bytes`, `write` appends.
     #[inline(always)]
-    pub fn push_with(&mut self, key: u64, body_bytes: usize, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+    pub fn push_with(&mut self, key: u64, body_bytes: usize, write: impl FnOnce(&mut Pen)) -> Result<()> {
         self.records += 1;
         self.key_min = self.key_min.min(key);
         self.key_max = self.key_max.max(key);
         if self.tail.capacity() - self.tail.len() < HEAD_BYTES_MAX + body_bytes {
             self.make_room(HEAD_BYTES_MAX + body_bytes);
         }
-        framing::put_head(&mut self.tail, key, body_bytes);
-        let body_start = self.tail.len();
-        write(&mut self.tail);
-        debug_assert_eq!(self.tail.len() - body_start, body_bytes);
+        // A sorter writes to more spools than the processor's own prefetcher can follow.
+        let start = self.tail.len();
+        simd::prefetch(self.tail.as_ptr().wrapping_add(start + 2 * body_bytes + 64));
+        let mut pen = Pen::new(&mut self.tail);
+        framing::put_head(&mut pen, key, body_bytes);
+        write(&mut pen);
+        drop(pen);
+        debug_assert_eq!(self.tail.len() - start, framing::length_bytes(body_bytes) + size_of::<u64>() + body_bytes);
         if self.tail.len() >= self.store.block_bytes() { self.store_full_blocks() } else { Ok(()) }
     }
 

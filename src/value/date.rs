@@ -99,13 +99,23 @@ impl Date {
     /// Appends `2026-03-02T14:30:00.25+01:00`, with `Z` for no offset, and a fraction only if there is one.
     #[inline]
     pub fn write_rfc3339(&self, out: &mut Vec<u8>) {
+        self.append_rfc3339(out);
+    }
+
+    #[inline(always)]
+    pub(crate) fn append_rfc3339(&self, out: &mut impl Append) {
         self.write_day_and_time(out);
         if self.nanosecond != 0 {
-            out.push(b'.');
-            write_padded(self.nanosecond, 9, out);
-            while out.pop_if(|digit| *digit == b'0').is_some() {}
+            out.with_vec(|out| self.write_fraction(out));
         }
         self.write_offset(out);
+    }
+
+    #[inline(never)]
+    fn write_fraction(&self, out: &mut Vec<u8>) {
+        out.push(b'.');
+        write_padded(self.nanosecond, 9, out);
+        while out.pop_if(|digit| *digit == b'0').is_some() {}
     }
 
     /// As [`Date::write_rfc3339`], but never with a fraction.

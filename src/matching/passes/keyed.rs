@@ -78,8 +78,8 @@ impl<'w> Run<'_, 'w> {
             };
             self.read((name, purpose), inputs, &mut states, |(groups, buffer), outcomes, side, item, transaction| {
                 let key = match stage.key {
-                    Key::Cell(group_by) => group_by.key_of(transaction).as_bytes(),
-                    Key::Transaction => whole_key(transaction, buffer),
+                    Key::Cell(group_by) => transaction.key(group_by).as_bytes(),
+                    Key::Transaction => whole_key(&transaction.get(), buffer),
                     Key::None => &[],
                 };
                 match key {

@@ -106,7 +106,7 @@ fn sweep<'w, M: Matcher>(
     let mut dealers = workspace.per_worker(new_dealer);
     for (standing, inputs) in ranks {
         run.read((stage, Purpose::MatchingByName), inputs, &mut dealers, |dealer, _, side, item, row| {
-            dealer.deal(tolerance, (side, standing), item, row)
+            dealer.deal(tolerance, (side, standing), item, &row.get())
         })?;
     }
     let sorted = Sorted::from_sorters(dealers.into_iter().map(|dealer| dealer.sorter))?;

@@ -17,6 +17,7 @@ use crate::matching::plan::SubsetSettings;
 use crate::matching::reader::Purpose;
 use crate::matching::run::{Input, Run};
 use crate::matching::tolerance::Tolerance;
+use crate::short::Append;
 use crate::source::RowId;
 use crate::spill::{Ranges, Sorted, Sorter};
 
@@ -63,8 +64,8 @@ fn sort<'w>(
     let mut sorters = workspace.per_worker(|| Sorter::new(workspace, ranges));
     run.read((STAGE, Purpose::Matching), inputs, &mut sorters, |sorter, _, _, item, _| {
         sorter.push_with(key_of(&item), size_of::<RowId>() + Item::BODY_BYTES, |out| {
-            out.extend_from_slice(&item.id.0.to_be_bytes());
-            out.extend_from_slice(&item.body());
+            out.append_array(item.id.0.to_be_bytes());
+            out.append_array(item.body());
         })
     })?;
     Sorted::from_sorters(sorters)
