@@ -80,7 +80,7 @@ impl<'w> Outcomes<'w> {
     #[inline(always)]
     fn record_scattered(&mut self, kind: Kind, lead: RowId, side: Side, verdict: Verdict) -> Result<()> {
         if self.is_listed[kind as usize] {
-            self.log.scattered[if side == Side::Left { 0 } else { self.counterpart + 1 }] += 1;
+            self.log.scattered[if side == Side::Left { 0 } else { self.counterpart + 1 }].0 += 1;
         }
         self.record(kind, lead, verdict)
     }

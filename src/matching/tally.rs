@@ -58,6 +58,7 @@ impl Neg for Sum {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(128))]
 pub struct CurrencyTally {
     /// By side, then by bucket.
     pub sums: [[Sum; Bucket::COUNT]; 2],
@@ -74,8 +75,9 @@ impl AddAssign<&CurrencyTally> for CurrencyTally {
     }
 }
 
-/// What happened between the left source and one counterpart.
+/// What happened between the left source and one counterpart. Aligned so that two workers never write to one cache line.
 #[derive(Clone, Debug, Default)]
+#[repr(align(128))]
 pub struct Tally {
     pub currencies: Vec<CurrencyTally>,
     pub events: [i64; Kind::COUNT],

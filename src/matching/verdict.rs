@@ -7,7 +7,7 @@ use super::kind::{Kind, Member, Reason};
 use crate::error::Result;
 use crate::short::{Append, Pen};
 use crate::source::RowId;
-use crate::spill::{Spool, Workspace};
+use crate::spill::{Apart, Spool, Workspace};
 
 /// Counts the passes through all counterparts.
 pub type Step = u16;
@@ -170,12 +170,12 @@ pub struct Log<'w> {
     pub spool: Spool<'w>,
     pub extents: [Extent; Kind::COUNT],
     /// For each source, how many verdicts have a scattered row in it.
-    pub scattered: Vec<u64>,
+    pub scattered: Vec<Apart<u64>>,
 }
 
 impl<'w> Log<'w> {
     pub fn new(workspace: &'w Workspace, sources: usize) -> Log<'w> {
-        Log { spool: workspace.spool(), extents: [Extent::EMPTY; Kind::COUNT], scattered: vec![0; sources] }
+        Log { spool: workspace.spool(), extents: [Extent::EMPTY; Kind::COUNT], scattered: vec![Apart(0); sources] }
     }
 
     #[inline(always)]

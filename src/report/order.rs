@@ -40,7 +40,7 @@ pub fn order<'w>(books: &Books<'w>, logs: Vec<Log<'w>>) -> Result<Ordered<'w>> {
 
     let carried =
         || books.books.iter().zip(&is_resident).filter(|(_, is_resident)| !**is_resident).map(|(book, _)| book);
-    let needing = |book: &&Book| logs.iter().any(|log| log.scattered[books.position_of(book.source.first_id())] > 0);
+    let needing = |book: &&Book| logs.iter().any(|log| log.scattered[books.position_of(book.source.first_id())].0 > 0);
     let low = carried().find(needing).map_or(0, |book| book.source.first_id().0);
     let high = carried().rfind(needing).map_or(0, |book| book.source.last_id().0);
     let by_partner = Ranges::new(low, high, workspace.parts_for(carried_rows * VERDICT_BYTES));
@@ -91,7 +91,7 @@ impl Stay {
         let mut room_bytes = budget.index_bytes.saturating_sub(2 * budget.sort_bytes) as u64;
         for (at, book) in books.books.iter().enumerate() {
             let (bytes, rows) = (book.source.bytes(), book.source.rows().max(1));
-            let needed: u64 = logs.iter().map(|log| log.scattered[at]).sum();
+            let needed: u64 = logs.iter().map(|log| log.scattered[at].0).sum();
             // The left side never stays resident for its size alone: memory must not grow with it.
             let is_worth_it = bytes <= SMALL_SOURCE_BYTES || at > 0 && needed >= rows / 2;
             stay.is_resident.push(needed > 0 && is_worth_it && bytes <= room_bytes);

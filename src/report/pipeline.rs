@@ -7,7 +7,7 @@ use crossbeam_channel::bounded;
 use super::in_turn::InTurn;
 use crate::error::{Error, Result};
 use crate::short::Append;
-use crate::spill::{Sorted, Workspace, framing};
+use crate::spill::{Sorted, Workspace, framing, run_apart};
 
 const PAGE_BYTES: usize = 32 << 10;
 /// A worker writes what it has rendered once it is this much, even if it must wait for its turn.
@@ -113,15 +113,17 @@ pub fn render_in_order<'w, S: Send>(
         // A thread that the system refuses leaves its share to the others.
         let spawn = |state| std::thread::Builder::new().spawn_scoped(scope, move || help(state)).ok();
         let helpers: Vec<_> = others.iter_mut().filter_map(spawn).collect();
-        let mut bytes = Vec::new();
-        let cut = for_each_page(workspace, sorted, piece_of, |page| {
-            // This thread renders only while the others have enough to go on with.
-            let oldest = if pages.is_full() { queue.try_recv().ok() } else { None };
-            pages.send(page).expect("the queue outlives the cutting");
-            oldest.map_or(Ok(()), |oldest| work(own, &mut bytes, oldest))
+        let own_outcome = run_apart(|| {
+            let mut bytes = Vec::new();
+            let cut = for_each_page(workspace, sorted, piece_of, |page| {
+                // This thread renders only while the others have enough to go on with.
+                let oldest = if pages.is_full() { queue.try_recv().ok() } else { None };
+                pages.send(page).expect("the queue outlives the cutting");
+                oldest.map_or(Ok(()), |oldest| work(own, &mut bytes, oldest))
+            });
+            drop(pages);
+            cut.map_err(fail).and_then(|()| help(own))
         });
-        drop(pages);
-        let own_outcome = cut.map_err(fail).and_then(|()| help(own));
         helpers.into_iter().map(|helper| helper.join().expect("workers do not panic")).fold(own_outcome, Result::and)
     })
 }

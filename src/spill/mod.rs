@@ -6,6 +6,7 @@ mod settings;
 
 pub use settings::{Backend, Resources};
 
+mod apart;
 mod budget;
 mod disk;
 pub mod framing;
@@ -18,6 +19,7 @@ mod store;
 mod vec;
 mod workspace;
 
+pub use apart::{Apart, run_apart};
 pub use budget::{Budget, MIB};
 pub use disk::Disk;
 pub use pages::{HUGE_PAGE_BYTES, Pages};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
+use super::apart::run_apart;
 use super::budget::Budget;
 use super::disk::Disk;
 use super::machine::Machine;
@@ -107,7 +108,7 @@ impl Workspace {
             // A thread that the system refuses leaves its share to the others.
             let spawn = |state| std::thread::Builder::new().spawn_scoped(scope, || work(state)).ok();
             let threads: Vec<_> = others.iter_mut().take(tasks.saturating_sub(1)).filter_map(spawn).collect();
-            let own_failure = work(own);
+            let own_failure = run_apart(|| work(own));
             let failures = threads.into_iter().filter_map(|thread| thread.join().expect("workers do not panic"));
             failures.chain(own_failure).min_by_key(|(number, _)| *number)
         });

@@ -4,6 +4,7 @@ use std::sync::{Condvar, Mutex};
 use std::thread;
 
 use crate::Result;
+use crate::spill::run_apart;
 
 /// Each of `blocks` gets a thread, which repeats three steps until `take` returns false or a step fails.
 ///
@@ -51,7 +52,7 @@ pub(super) fn relay<B: Send>(
     thread::scope(|scope| {
         // A thread that the system refuses leaves its share to the others.
         others.iter_mut().for_each(|block| drop(thread::Builder::new().spawn_scoped(scope, || run(block))));
-        run(own);
+        run_apart(|| run(own));
     });
     giver.into_inner().unwrap().1.map(drop)
 }
