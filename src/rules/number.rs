@@ -2,6 +2,8 @@
 //!
 //! Sums and products are exact or they fail. Only a quotient, and what is computed from it, is ever rounded unasked.
 
+use core::fmt::NumBuffer;
+
 use std::fmt;
 
 use bumpalo::Bump;
@@ -147,10 +149,10 @@ impl Number {
     /// Written plainly, with at least one decimal and no other trailing zero: `3.0`, `10.75`.
     #[inline(always)]
     pub fn write(self, scratch: &Bump) -> &str {
-        let (size, mut buffer) = (self.digits.unsigned_abs(), itoa::Buffer::new());
+        let (size, mut narrow, mut wide) = (self.digits.unsigned_abs(), NumBuffer::new(), NumBuffer::new());
         let digits = match u64::try_from(size) {
-            Ok(small) => buffer.format(small),
-            Err(_) => buffer.format(size),
+            Ok(small) => small.format_into(&mut narrow),
+            Err(_) => size.format_into(&mut wide),
         };
         lay_out(self.digits < 0, digits.as_bytes(), self.scale as usize, scratch)
     }

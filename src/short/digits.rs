@@ -1,5 +1,7 @@
 //! Integers as decimal text.
 
+use core::fmt::NumBuffer;
+
 use super::Append;
 
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
@@ -9,7 +11,7 @@ const ONES: u64 = u64::from_ne_bytes([1; 8]);
 pub fn push_integer(out: &mut impl Append, number: impl Into<i128>) {
     #[inline(never)]
     fn push_long(out: &mut Vec<u8>, number: i128) {
-        out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+        out.extend_from_slice(number.format_into(&mut NumBuffer::new()).as_bytes());
     }
     let number: i128 = number.into();
     if !(-99_999_999..=99_999_999).contains(&number) {

@@ -119,7 +119,7 @@ impl<'s> Fetcher<'s> {
     /// The texts of the first few of `wishes`, without their line ends. There is one at least, unless none is wished.
     pub fn texts(&mut self, wishes: &[Wish]) -> Result<impl ExactSizeIterator<Item = &[u8]>> {
         simd::run_fastest(Gather { fetcher: self, wishes })?;
-        Ok(self.ends.windows(2).map(|ends| &self.text[ends[0]..ends[1] - 1]))
+        Ok(self.ends.array_windows().map(|&[start, end]| &self.text[start..end - 1]))
     }
 
     /// The first few of `wishes`, as [`Fetcher::texts`] counts them.

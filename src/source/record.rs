@@ -202,6 +202,6 @@ impl File {
 /// Takes off what marks a cell as text: a spreadsheet's `="…"`, or quotes that a space kept from being read as such.
 pub(super) fn unwrap_text_cell(cell: &str) -> &str {
     let marked = cell.strip_prefix('=').or_else(|| cell.starts_with(' ').then(|| cell.trim()));
-    let inside = marked.and_then(|marked| marked.strip_prefix('"')?.strip_suffix('"'));
+    let inside = marked.and_then(|marked| marked.strip_circumfix('"', '"'));
     inside.filter(|inside| !inside.contains('"')).unwrap_or(cell)
 }

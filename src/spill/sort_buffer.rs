@@ -105,7 +105,7 @@ impl SortBuffer {
             self.slots.resize(self.records, Slot::default());
         }
         let bucket_bits = (self.records | 2).ilog2().min(BUCKET_BITS_MAX);
-        let shift = (u64::BITS - (high - low).leading_zeros()).saturating_sub(bucket_bits);
+        let shift = (high - low).bit_width().saturating_sub(bucket_bits);
         let bucket_of = |key: u64| ((key - low) >> shift) as usize;
 
         let ends = &mut self.bucket_ends;

@@ -70,9 +70,8 @@ impl<'a> Cells<'a> {
         let [starts, ends] = [(); 2].map(|()| scratch.alloc_slice_fill_copy(self.len(), 0));
         for at in 0..self.len() {
             let part = narrow(self.text(at));
-            let start = if part.is_empty() { 0 } else { part.as_ptr().addr() - self.text.as_ptr().addr() };
-            (starts[at], ends[at]) = (start as u32, (start + part.len()) as u32);
-            assert!(self.text.get(starts[at] as usize..ends[at] as usize).is_some());
+            let range = if part.is_empty() { 0..0 } else { self.text.substr_range(part).expect("it is a part").into() };
+            (starts[at], ends[at]) = (range.start as u32, range.end as u32);
         }
         Cells { starts, ends, ..*self }
     }

@@ -1,5 +1,6 @@
 //! A moment as a source's own calendar and clock show it, and how it is printed.
 
+use core::fmt::NumBuffer;
 use std::cell::Cell;
 
 use crate::short::Append;
@@ -197,8 +198,8 @@ fn two(number: u32) -> [u8; 2] {
 
 /// Appends a number with zeros before it up to `width`.
 pub(super) fn write_padded(number: u32, width: usize, out: &mut Vec<u8>) {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(number);
+    let mut buffer = NumBuffer::new();
+    let digits = number.format_into(&mut buffer);
     out.resize(out.len() + width.saturating_sub(digits.len()), b'0');
     out.extend_from_slice(digits.as_bytes());
 }

@@ -1,5 +1,7 @@
 //! Numbers as programs write them, of any length, compared exactly and without allocating.
 
+use core::fmt::NumBuffer;
+
 use rust_decimal::Decimal;
 
 use super::amount::{Amount, AmountError, Sign};
@@ -60,10 +62,10 @@ impl<'a> PlainNumber<'a> {
 
     #[cold]
     fn is_within_by_digits(&self, other: &PlainNumber<'_>, tolerance: Decimal) -> bool {
-        let mut buffer = itoa::Buffer::new();
+        let mut buffer = NumBuffer::new();
         let tolerance = PlainNumber {
             is_negative: tolerance.is_sign_negative(),
-            whole: buffer.format(tolerance.mantissa().unsigned_abs()).as_bytes(),
+            whole: tolerance.mantissa().unsigned_abs().format_into(&mut buffer).as_bytes(),
             fraction: &[],
             exponent: -i64::from(tolerance.scale()),
         };

@@ -230,7 +230,7 @@ impl<'de> Visitor<'de> for Written {
 impl<'de> Deserialize<'de> for ChainSettings {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<ChainSettings, D::Error> {
         let (columns, mut steps): (Vec<_>, Vec<_>) = Written::deserialize(deserializer)?.steps.into_iter().unzip();
-        if columns.windows(2).any(|pair| pair[0] != pair[1]) {
+        if columns.array_windows().any(|[one, next]| one != next) {
             return Err(de::Error::custom("the steps of a chain must be in one form, and for one column"));
         }
         steps.sort_by_key(|step| step.order);
