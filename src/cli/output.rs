@@ -172,8 +172,9 @@ impl Pending {
         let mut earlier = earlier.filter(|_| is_pinned).ok_or(cause)?;
         file.rewind()?;
         reserve(&earlier, file.metadata()?.len())?;
-        let bytes = io::copy(&mut file, &mut earlier)?;
-        earlier.set_len(bytes)?;
+        // Emptied first, so that a copy that stops short cannot end in the earlier result's summary.
+        earlier.set_len(0)?;
+        io::copy(&mut file, &mut earlier)?;
         settle(&earlier).map(|()| earlier)
     }
 }
@@ -224,6 +225,12 @@ fn reserve(_: &File, _: u64) -> io::Result<()> {
 
 /// What the shell has opened for this process, if `path` leads there. It may be a log that must keep what it holds.
 fn open_inherited(path: &Path) -> io::Result<Option<File>> {
+    let is_descriptor =
+        |path: &PathBuf| ["/dev/fd", "/proc/self/fd"].iter().any(|folder| path.parent() == Some(Path::new(folder)));
+    let descriptor = links_from(path)?.find(is_descriptor);
+    if let Some(number) = descriptor.and_then(|path| path.file_name()?.to_str()?.parse().ok()) {
+        return process::inherited_output(number).map(Some);
+    }
     let found = fs::metadata(path).ok();
     for stream in [io::stdout().as_fd(), io::stderr().as_fd()] {
         let file = File::from(stream.try_clone_to_owned()?);
@@ -232,24 +239,23 @@ fn open_inherited(path: &Path) -> io::Result<Option<File>> {
             return Ok(Some(file));
         }
     }
-    let is_descriptor = ["/dev/fd", "/proc/self/fd"].iter().any(|folder| path.parent() == Some(Path::new(folder)));
-    let number = path.file_name().filter(|_| is_descriptor).and_then(|name| name.to_str()?.parse().ok());
-    number.map(process::inherited_output).transpose()
+    Ok(None)
 }
 
 fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
     (one.dev(), one.ino()) == (other.dev(), other.ino())
 }
 
+/// `path`, made absolute, and each that its symbolic links lead to.
+fn links_from(path: &Path) -> io::Result<impl Iterator<Item = PathBuf>> {
+    const LINKS_MAX: usize = 40;
+    let next = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
+    Ok(std::iter::successors(Some(std::path::absolute(path)?), next).take(1 + LINKS_MAX))
+}
+
 /// The absolute path that writing to `path` would create or change. The last link may point at nothing yet.
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    const LINKS_MAX: usize = 40;
-    let mut path = std::path::absolute(path)?;
-    for _ in 0..LINKS_MAX {
-        let Ok(next) = fs::read_link(&path) else { break };
-        path.pop();
-        path.push(next);
-    }
+    let path = links_from(path)?.last().expect("the path itself comes first");
     let name = path.file_name().filter(|_| !path.as_os_str().as_encoded_bytes().ends_with(b"/"));
     let (folder, name) = path.parent().zip(name).ok_or(io::ErrorKind::IsADirectory)?;
     Ok(folder.canonicalize()?.join(name))

@@ -45,8 +45,10 @@ impl<'v> Pen<'v> {
 
     #[inline(always)]
     fn commit(&mut self) {
-        // SAFETY: `at` is within the vector's room, and all before it is written.
-        unsafe { self.vec.set_len(self.at.addr() - self.vec.as_ptr().addr()) };
+        if !self.at.is_null() {
+            // SAFETY: `at` is within the vector's room, and all before it is written.
+            unsafe { self.vec.set_len(self.at.addr() - self.vec.as_ptr().addr()) };
+        }
     }
 
     #[inline(always)]
@@ -65,9 +67,7 @@ impl<'v> Pen<'v> {
 impl Drop for Pen<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if !self.at.is_null() {
-            self.commit();
-        }
+        self.commit();
     }
 }
 

@@ -79,7 +79,11 @@ fn a_descriptor_is_shared_with_the_shell_and_must_come_from_it() {
         let command = format!("exec {number}>&-; tieout reconcile -o log --rejects /dev/fd/{number}");
         folder.shell(&command).fails(1, &["not open for writing"]);
     }
+    folder.shell("exec 3>&-; tieout reconcile --progress-out /dev/fd/3").fails(1, &["not open for writing"]);
     assert_eq!(folder.read("log"), log);
+
+    folder.shell("ln -s /dev/fd/3 link; tieout reconcile -o link 3>> log").exits(0);
+    assert!(folder.read("log").starts_with(&format!("{log}{{")));
 }
 
 #[test]
