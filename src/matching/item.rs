@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::error::{Error, quoted};
 use crate::rules::transaction::Transactions;
 use crate::short;
+use crate::simd;
 use crate::source::RowId;
 use crate::value::Date;
 
@@ -99,12 +100,6 @@ impl<'a> Items<'a> {
     }
 }
 
-/// Whether all are equal. It does not stop early, so that it runs in vector lanes.
-#[inline(always)]
-pub fn are_alike<T: PartialEq>(values: &[T]) -> bool {
-    values.first().is_none_or(|first| values.iter().fold(true, |are, value| are & (value == first)))
-}
-
 #[inline(always)]
 pub fn currencies_agree(one: CurrencyId, other: CurrencyId) -> bool {
     one == other || one == NO_CURRENCY || other == NO_CURRENCY
@@ -148,7 +143,7 @@ impl<'c> CurrencyIds<'c> {
         let (money, mut by_position, mut count) = (&transactions.money, [UNSEEN; 256], 0);
         let currencies = scratch.alloc_slice_fill_copy(ids.len(), NO_CURRENCY);
         // Mostly all rows are one run.
-        let run = if are_alike(money.currencies) { ids.len().max(1) } else { 1 };
+        let run = if simd::are_alike(money.currencies) { ids.len().max(1) } else { 1 };
         for (currencies, positions) in currencies.chunks_exact_mut(run).zip(money.currencies.chunks_exact(run)) {
             let known = &mut by_position[usize::from(positions[0])];
             if *known == UNSEEN {

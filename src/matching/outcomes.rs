@@ -1,12 +1,13 @@
 //! Where one worker's decisions go: into the totals, into the log if the result lists them, or on to the next stage.
 
-use super::item::{CurrencyId, Item, Items, are_alike};
+use super::item::{CurrencyId, Item, Items};
 use super::kind::{Bucket, Kind, Member, Reason};
 use super::plan::ResultMode;
 use super::tally::{Sum, Tally};
 use super::verdict::{Log, NO_STEP, Step, Verdict};
 use crate::error::Result;
 use crate::index::Side;
+use crate::simd;
 use crate::source::RowId;
 use crate::spill::{Sorter, Workspace};
 
@@ -93,7 +94,7 @@ impl<'w> Outcomes<'w> {
 
     pub fn count_all(&mut self, bucket: Bucket, side: Side, items: Items) {
         match items.currencies {
-            [first, ..] if are_alike(items.currencies) => {
+            [first, ..] if simd::are_alike(items.currencies) => {
                 self.count(bucket, side, *first, Sum::of_batch(items.amounts))
             }
             _ => items.iter().for_each(|item| self.count(bucket, side, item.currency, Sum::of(item.amount))),

@@ -75,7 +75,9 @@ impl AddAssign<&CurrencyTally> for CurrencyTally {
     }
 }
 
-/// What happened between the left source and one counterpart. Aligned so that two workers never write to one cache line.
+/// What happened between the left source and one counterpart.
+///
+/// Aligned so that two workers never write to one cache line.
 #[derive(Clone, Debug, Default)]
 #[repr(align(128))]
 pub struct Tally {

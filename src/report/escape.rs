@@ -9,11 +9,6 @@ use crate::simd::{self, Portable, Vectors};
 
 const PRINTABLE: RangeInclusive<u8> = b' '..=b'~';
 
-#[inline(always)]
-fn any_byte<const N: usize>(text: &str, allowed: RangeInclusive<u8>, special: &[u8; N]) -> bool {
-    simd::any_byte(text.as_bytes(), allowed, *special)
-}
-
 /// Appends a JSON string. Markup characters, line separators and all control characters are escaped.
 #[inline]
 pub(crate) fn push_json_string(out: &mut Vec<u8>, text: &str) {
@@ -61,7 +56,7 @@ fn push_json_escape(out: &mut Vec<u8>, special: char) {
 #[inline]
 pub(crate) fn push_json_ascii_string(out: &mut Vec<u8>, text: &str) {
     out.push(b'"');
-    if any_byte(text, PRINTABLE, b"\"\\") {
+    if simd::any_byte(text.as_bytes(), PRINTABLE, *b"\"\\") {
         replace(out, text, |c| !(' '..='~').contains(&c) || matches!(c, '"' | '\\'), push_json_escape);
     } else {
         out.append_short(text.as_bytes());
@@ -127,7 +122,7 @@ fn is_disruptive(c: char) -> bool {
 /// Appends text for a terminal. A control character is spelled out, as in `\n` or `\u{1b}`.
 #[inline]
 pub(crate) fn push_terminal_text(out: &mut Vec<u8>, text: &str) {
-    if any_byte(text, PRINTABLE, b"") {
+    if simd::any_byte(text.as_bytes(), PRINTABLE, []) {
         replace(out, text, is_disruptive, |out, c| out.extend(c.escape_default().map(|c| c as u8)));
     } else {
         out.append_short(text.as_bytes());

@@ -3,7 +3,6 @@
 //! Sums and products are exact or they fail. Only a quotient, and what is computed from it, is ever rounded unasked.
 
 use core::fmt::NumBuffer;
-
 use std::fmt;
 
 use bumpalo::Bump;

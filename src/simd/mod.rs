@@ -208,6 +208,18 @@ pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     run_fastest(Plain(work))
 }
 
+/// As [`Iterator::all`]. It does not stop early, so that it runs in vector lanes.
+#[inline(always)]
+pub fn all<T>(items: impl IntoIterator<Item = T>, fits: impl Fn(T) -> bool) -> bool {
+    items.into_iter().fold(true, |all, item| all & fits(item))
+}
+
+/// Whether [`all`] are equal.
+#[inline(always)]
+pub fn are_alike<T: PartialEq>(values: &[T]) -> bool {
+    values.first().is_none_or(|first| all(values, |value| value == first))
+}
+
 /// Eight bytes at a time in ordinary registers.
 #[derive(Clone, Copy)]
 pub struct Portable;

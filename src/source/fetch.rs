@@ -31,30 +31,28 @@ pub struct Wish<'a> {
 struct Whereabouts<'s> {
     source: &'s Source,
     resident: Option<&'s Resident>,
-    /// The text of the first file, and its offset.
-    first: (&'s [u8], u64),
-    /// The length of a record on average, within bounds.
-    usual_bytes: usize,
+    /// The length of a record on average, within bounds, in whole cache lines.
+    prefetch_bytes: usize,
 }
 
 impl<'s> Whereabouts<'s> {
     fn new(source: &'s Source, resident: Option<&'s Resident>) -> Whereabouts<'s> {
         let usual_bytes = (source.bytes() / source.rows().max(1)).clamp(1, 448) as usize;
-        let (found, file) = (Whereabouts { source, resident, first: (&[], 0), usual_bytes }, &source.files[0]);
-        Whereabouts { first: (found.text_of(file), file.base), ..found }
+        Whereabouts { source, resident, prefetch_bytes: usual_bytes.next_multiple_of(64) }
     }
 
-    /// Asks for a record that will soon be fetched.
+    /// Asks for records that will soon be fetched. `rest` is the text from the record in hand, at `offset`, on.
     #[inline(always)]
-    fn prefetch(&self, id: RowId) {
-        let (mut text, mut base) = self.first;
-        if id.offset() - base >= text.len() as u64 {
-            (text, base) = (self.text_of(self.file_of(id)), self.file_of(id).base);
+    fn prefetch(&self, burst: &[Wish], offset: u64, rest: &[u8]) {
+        let reach = burst[burst.len() - 1].id.offset().saturating_sub(offset);
+        if self.resident.is_none() && reach <= MAPPED_AHEAD_BYTES as u64 {
+            std::hint::black_box(rest.get(reach as usize).copied());
         }
-        simd::prefetch_range(
-            text.as_ptr().wrapping_add((id.offset() - base) as usize),
-            self.usual_bytes.next_multiple_of(64),
-        );
+        for wish in burst {
+            let file = self.file_of(wish.id);
+            let start = self.text_of(file).as_ptr().wrapping_add((wish.id.offset() - file.base) as usize);
+            simd::prefetch_range(start, self.prefetch_bytes);
+        }
     }
 
     #[inline(always)]
@@ -179,13 +177,7 @@ impl VectorTask for Gather<'_, '_> {
             if wish.copy.is_empty() {
                 if asked <= count + AHEAD_ROWS && asked < wishes.len() {
                     let burst = &wishes[asked.max(count)..wishes.len().min(count + AHEAD_ROWS + BURST_ROWS)];
-                    let reach = burst[burst.len() - 1].id.offset().saturating_sub(wish.id.offset());
-                    if whereabouts.resident.is_none() && reach <= MAPPED_AHEAD_BYTES as u64 {
-                        std::hint::black_box(text.get(start + reach as usize).copied());
-                    }
-                    for ahead in burst {
-                        whereabouts.prefetch(ahead.id);
-                    }
+                    whereabouts.prefetch(burst, wish.id.offset(), &text[start..]);
                     asked = count + AHEAD_ROWS + BURST_ROWS;
                 }
                 let copied = match wish.id.is_irregular() {

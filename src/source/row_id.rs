@@ -9,7 +9,8 @@ pub(super) const STEP_MAX: u64 = (1 << STEP_BITS) - 1;
 /// The files of one job lie end to end within this many bytes.
 pub const OFFSET_MAX: u64 = 1 << (64 - OFFSET_SHIFT);
 
-/// A record's offset among all files of the job, whether it is irregular, and its rows and lines since the last checkpoint.
+/// A record's offset among all files of the job, whether it is irregular, and its rows and lines since the last
+/// checkpoint.
 ///
 /// Ids sort in file order, source by source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable)]

@@ -54,7 +54,7 @@ impl Sieve {
                     *is_sure &= (span.form != Form::Decoded) & (span.cells > u32::from(self.is_typed));
                 }
             }
-            if !are_sure.iter().fold(true, |all, is_sure| all & is_sure) {
+            if !simd::all(&*are_sure, |&is_sure| is_sure) {
                 doubts.extend((0..spans.len()).filter(|&at| !are_sure[at]).map(|at| number * BATCH_ROWS + at));
             }
         }

@@ -18,6 +18,7 @@ use crate::matching::tolerance::Tolerance;
 use crate::matching::verdict::{NO_STEP, Step};
 use crate::rules::transaction::Transaction;
 use crate::short;
+use crate::simd;
 use crate::source::{Batch, RowId};
 use crate::spill::framing;
 
@@ -248,7 +249,7 @@ impl Joiner for Walker<'_, '_, '_> {
             id: ids[at],
             body: &bodies[at],
         });
-        if keys.lengths().fold(true, |are_keyed, len| are_keyed & (len > 0)) {
+        if simd::all(keys.lengths(), |len| len > 0) {
             return Ok(rows);
         }
         // An empty key pairs with nothing.

@@ -33,7 +33,7 @@ impl<'a> CurrencyNames<'a> {
                 for (word, len) in words.iter_mut().zip(cells.lengths().map(u64::from)) {
                     *word = if len < 8 { *word & ((1 << (8 * len)) - 1) | len << 56 } else { NO_CELL };
                 }
-                words[..cells.len()].iter().fold(0, |others, word| others | (word ^ words[0])) == 0
+                simd::are_alike(&words[..cells.len()])
             },
         );
         if are_alike && words[0] != NO_CELL && !cells.is_empty() {

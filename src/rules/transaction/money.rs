@@ -8,6 +8,7 @@ use super::column::{Column, Faults, Grid, RowCells};
 use super::currencies::CurrencyNames;
 use super::{AmountColumns, MoneyColumns, SignColumn, TransactionSettings};
 use crate::error::{Error, Result, quoted};
+use crate::simd;
 use crate::value::{
     Amount, AmountError, AmountFormat, BATCH_ROWS, Cell, Cells, Currency, Multiplier, NameMatch, Rounded, Sign,
 };
@@ -111,7 +112,7 @@ impl MoneyReader {
         let debit_signs = scratch.alloc_slice_fill_copy(grid.rows, Sign::Zero);
         let were_rounded = scratch.alloc_slice_fill_copy(grid.rows, false);
         let amounts = scratch.alloc_slice_copy(&self.read_plain_amounts(grid, &multipliers, debit_signs)[..grid.rows]);
-        if self.invert_sign || amounts.iter().fold(false, |any, amount| any | (*amount == AmountFormat::DECLINED)) {
+        if self.invert_sign || !simd::all(&*amounts, |&amount| amount != AmountFormat::DECLINED) {
             for (at, amount) in amounts.iter_mut().enumerate() {
                 if *amount != AmountFormat::DECLINED {
                     *amount = if self.invert_sign { -*amount } else { *amount };

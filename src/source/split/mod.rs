@@ -196,7 +196,8 @@ impl<'a> Text<'a> {
         bound(cells.start).wrapping_add(1) as usize..bound(cells.end) as usize
     }
 
-    /// For up to a batch of records, eight bytes from the first or second cell on. They mean nothing unless it is regular.
+    /// For up to a batch of records, eight bytes from the first or second cell on.
+    /// They mean nothing unless the record is regular.
     #[inline(always)]
     pub fn first_words(&self, spans: &[Span], is_second: bool) -> [u64; BATCH_ROWS] {
         let (mut starts, mut words) = ([0; BATCH_ROWS], [0; BATCH_ROWS]);
