@@ -8,7 +8,7 @@ use super::open::{File, Source};
 use super::record::{Record, Role};
 use super::row_id::RowId;
 use super::split::{Span, Text};
-use super::stage::Origin;
+use super::stage::{Kinds, Origin};
 use crate::error::{Error, Result};
 use crate::short;
 use crate::value::{BATCH_ROWS, CellKind, Cells};
@@ -101,6 +101,20 @@ impl<'a> Batch<'a> {
         Place { path: &file.shown_path, row, line }
     }
 
+    /// Hands over each of `items` with the place of its record.
+    #[inline(always)]
+    pub fn for_each_place<T>(&self, items: &mut [T], each: impl Fn(&mut T, Place<'a>)) {
+        match self.numbering {
+            Numbering::ById(source) if source.files.len() == 1 && !self.file.input.is_typed() => {
+                let path = self.file.shown_path.as_str();
+                for (item, (row, line)) in items.iter_mut().zip(source.checkpoints().locate_all(self.ids)) {
+                    each(item, Place { path, row, line });
+                }
+            }
+            _ => items.iter_mut().enumerate().for_each(|(at, item)| each(item, self.place(at))),
+        }
+    }
+
     #[inline(always)]
     fn origin(&self, span: &Span) -> Origin<'a> {
         Origin::decode(self.text.fields(span).get(0).as_bytes())
@@ -134,18 +148,18 @@ impl<'a> Batch<'a> {
         let (input, file_width) = (&self.file.input, self.file.header.names.len());
         let cutter = self.text.cutter(self.spans, self.file.record_width(), scratch);
         let origins = if input.is_typed() { cutter.column(0, scratch) } else { Cells::default() };
-        let kinds =
-            &*short::collect_in(scratch, 0..origins.len(), |at| Origin::decode_kinds(origins.text(at).as_bytes()));
-        let common_kinds = kinds.first().filter(|first| kinds.iter().all(|kinds| kinds.is_like(**first)));
+        let common_kinds = Kinds::common_to(origins);
+        let differing = if common_kinds.is_some() { Cells::default() } else { origins };
+        let kinds = &*short::collect_in(scratch, differing.texts(), |origin| Origin::decode_kinds(origin.as_bytes()));
         let columns = scratch.alloc_slice_fill_default(width);
         for &column in wanted {
             let position = self.file.positions[column] as usize;
             let field = position + input.origin_cells();
             let mut cells = cutter.column(field, scratch);
             cells = match common_kinds.map(|kinds| kinds.of(position)) {
-                _ if position >= file_width || kinds.is_empty() => cells,
+                _ if position >= file_width || origins.is_empty() => cells,
                 Some(CellKind::Text) => cells,
-                Some(kind) => cells.with_kinds(scratch.alloc_slice_fill_copy(kinds.len(), kind)),
+                Some(kind) => cells.with_kinds(scratch.alloc_slice_fill_copy(origins.len(), kind)),
                 None => cells.with_kinds(short::collect_in(scratch, kinds, |kinds| kinds.of(position))),
             };
             if cutter.odd_in(field).next().is_some() {

@@ -1,4 +1,4 @@
-//! Reads records again by their ids. They are copied end to end, and then split like any chunk.
+//! Reads records again by their ids. They are copied end to end unless they lie so, and then split like any chunk.
 
 use super::batch::{Batch, Numbering};
 use super::mapping::Sweep;
@@ -7,6 +7,7 @@ use super::record::Record;
 use super::resident::Resident;
 use super::row_id::RowId;
 use super::split::{self, Split};
+use super::whereabouts::Whereabouts;
 use crate::error::Result;
 use crate::short::{Append, Pen};
 use crate::simd::{self, AHEAD_ROWS, BURST_ROWS, VectorTask, Vectors};
@@ -14,7 +15,7 @@ use crate::spill::{Sorted, Workspace};
 use crate::value::BATCH_ROWS;
 
 /// A batch is full at this many bytes.
-const BATCH_BYTES: usize = 64 << 10;
+pub(super) const BATCH_BYTES: usize = 64 << 10;
 /// How far ahead of the record in hand the file is mapped, since a prefetch from a page that is not does nothing.
 const MAPPED_AHEAD_BYTES: usize = 64 << 10;
 
@@ -24,46 +25,6 @@ pub struct Wish<'a> {
     pub id: RowId,
     /// Its text from [`Fetcher::texts`], or empty if that is to be taken from the file.
     pub copy: &'a [u8],
-}
-
-/// Where the records of a source that has been scanned lie in memory.
-#[derive(Clone, Copy)]
-struct Whereabouts<'s> {
-    source: &'s Source,
-    resident: Option<&'s Resident>,
-    /// The length of a record on average, within bounds, in whole cache lines.
-    prefetch_bytes: usize,
-}
-
-impl<'s> Whereabouts<'s> {
-    fn new(source: &'s Source, resident: Option<&'s Resident>) -> Whereabouts<'s> {
-        let usual_bytes = (source.bytes() / source.rows().max(1)).clamp(1, 448) as usize;
-        Whereabouts { source, resident, prefetch_bytes: usual_bytes.next_multiple_of(64) }
-    }
-
-    /// Asks for records that will soon be fetched. `rest` is the text from the record in hand, at `offset`, on.
-    #[inline(always)]
-    fn prefetch(&self, burst: &[Wish], offset: u64, rest: &[u8]) {
-        let reach = burst[burst.len() - 1].id.offset().saturating_sub(offset);
-        if self.resident.is_none() && reach <= MAPPED_AHEAD_BYTES as u64 {
-            std::hint::black_box(rest.get(reach as usize).copied());
-        }
-        for wish in burst {
-            let file = self.file_of(wish.id);
-            let start = self.text_of(file).as_ptr().wrapping_add((wish.id.offset() - file.base) as usize);
-            simd::prefetch_range(start, self.prefetch_bytes);
-        }
-    }
-
-    #[inline(always)]
-    fn file_of(&self, id: RowId) -> &'s File {
-        &self.source.files[self.source.file_of(id)]
-    }
-
-    #[inline(always)]
-    fn text_of(&self, file: &'s File) -> &'s [u8] {
-        self.resident.map_or(file.input.mapping.bytes(), |resident| resident.text_of(file))
-    }
 }
 
 /// One worker's way back to the records of a source that has been scanned.
@@ -120,17 +81,43 @@ impl<'s> Fetcher<'s> {
         Ok(self.ends.array_windows().map(|&[start, end]| &self.text[start..end - 1]))
     }
 
-    /// The first few of `wishes`, as [`Fetcher::texts`] counts them.
+    /// The first few of `wishes`: one at least, unless none is wished.
     pub fn batch(&mut self, wishes: &[Wish]) -> Result<Batch<'_>> {
-        simd::run_fastest(Gather { fetcher: self, wishes })?;
-        let source = self.whereabouts.source;
+        let (source, wishes) = (self.whereabouts.source, &wishes[..wishes.len().min(self.rows_max)]);
         let file = wishes.first().map_or(&source.files[0], |wish| self.whereabouts.file_of(wish.id));
-        self.split.run(&self.text, file.header.delimiter, 0, self.text.len());
-        let raw = self.split.check_text(&self.text);
+        let raw = if let Some(neighbours) = self.whereabouts.neighbours(wishes) {
+            self.split_in_place(file, neighbours)
+        } else {
+            simd::run_fastest(Gather { fetcher: self, wishes })?;
+            self.split.run(&self.text, file.header.delimiter, 0, self.text.len());
+            self.split.check_text(&self.text)
+        };
         if self.split.spans.len() != self.ids.len() {
             return Err(source.check_unchanged().err().unwrap_or_else(|| file.input.changed()));
         }
         Ok(Batch::new(file, self.split.text(raw), &self.split.spans, &self.ids, Numbering::ById(source)))
+    }
+
+    /// Splits all from the first of `neighbours` to the last, and drops the records between them.
+    fn split_in_place(&mut self, file: &'s File, neighbours: &[Wish]) -> &'s str {
+        let (text, first) = (self.whereabouts.text_of(file), neighbours[0].id.offset());
+        let (start, reach) = ((first - file.base) as usize, neighbours[neighbours.len() - 1].id.offset() - first);
+        self.split.run(text, file.header.delimiter, start, start + reach as usize + 1);
+        let raw = self.split.check_text(text);
+        if self.whereabouts.resident.is_none() {
+            self.sweep.touch(&file.input.mapping, self.split.range.clone());
+        }
+        self.ids.clear();
+        self.ids.extend(neighbours.iter().map(|wish| wish.id));
+        // Which records are wished is hard to foresee, so this has no branch on it.
+        let (spans, mut kept) = (&mut self.split.spans, 0);
+        for at in 0..spans.len() {
+            let (span, Some(wished)) = (spans[at], self.ids.get(kept)) else { break };
+            spans[kept] = span;
+            kept += usize::from(first + u64::from(span.start) == wished.offset());
+        }
+        spans.truncate(kept);
+        raw
     }
 
     /// Gives back its buffers, and the pages that it has read last.
@@ -159,7 +146,7 @@ impl VectorTask for Gather<'_, '_> {
     fn run(self, vectors: impl Vectors) -> Result<()> {
         let Gather { fetcher: Fetcher { whereabouts, rows_max, sweep, split, ids, text: copies, ends }, wishes } = self;
         let (whereabouts, wishes) = (*whereabouts, &wishes[..wishes.len().min(*rows_max)]);
-        let mut asked = 0;
+        let (mut next_burst, addresses) = (0, whereabouts.addresses(wishes));
         copies.clear();
         ends.resize(wishes.len() + 1, 0);
         let mut file = wishes.first().map_or(&whereabouts.source.files[0], |wish| whereabouts.file_of(wish.id));
@@ -175,10 +162,14 @@ impl VectorTask for Gather<'_, '_> {
             }
             let (start, mut len) = ((wish.id.offset() - base) as usize, wish.copy.len());
             if wish.copy.is_empty() {
-                if asked <= count + AHEAD_ROWS && asked < wishes.len() {
-                    let burst = &wishes[asked.max(count)..wishes.len().min(count + AHEAD_ROWS + BURST_ROWS)];
-                    whereabouts.prefetch(burst, wish.id.offset(), &text[start..]);
-                    asked = count + AHEAD_ROWS + BURST_ROWS;
+                if count >= next_burst {
+                    let furthest = &wishes[wishes.len().min(count + AHEAD_ROWS + BURST_ROWS) - 1];
+                    let reach = furthest.id.offset().saturating_sub(wish.id.offset());
+                    if whereabouts.resident.is_none() && reach <= MAPPED_AHEAD_BYTES as u64 {
+                        std::hint::black_box(text.get(start + reach as usize).copied());
+                    }
+                    whereabouts.prefetch(&addresses[count..wishes.len()], next_burst == 0);
+                    next_burst = count + BURST_ROWS;
                 }
                 let copied = match wish.id.is_irregular() {
                     false => split::copy_regular(vectors, &text[start..], out),

@@ -21,6 +21,7 @@ mod split;
 pub mod stage;
 mod stretches;
 mod unshaped;
+mod whereabouts;
 
 pub use batch::Batch;
 pub use fetch::{Fetcher, Wish};

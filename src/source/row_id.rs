@@ -1,5 +1,8 @@
 //! A row in 64 bits, and the sparse table that turns it back into a row number and a line.
 
+use crate::simd;
+use crate::value::BATCH_ROWS;
+
 const STEP_BITS: u32 = 11;
 const OFFSET_SHIFT: u32 = 24;
 const IRREGULAR: u64 = 1 << (2 * STEP_BITS);
@@ -72,8 +75,31 @@ impl Checkpoints {
     /// The row number and line of `id`.
     #[inline(always)]
     pub fn locate(&self, id: RowId) -> (u64, u64) {
+        self.locate_from(self.first_of_span(id), id)
+    }
+
+    /// As [`Checkpoints::locate`] for a batch. The look-ups of scattered rows miss the cache, and overlap in this way.
+    #[inline(always)]
+    pub fn locate_all(&self, ids: &[RowId]) -> impl Iterator<Item = (u64, u64)> {
+        let mut firsts = [0; BATCH_ROWS];
+        for (first, &id) in firsts[..ids.len()].iter_mut().zip(ids) {
+            *first = self.first_of_span(id) as u32;
+            simd::prefetch(self.points.as_ptr().wrapping_add(*first as usize + 1));
+        }
+        ids.iter().enumerate().map(
+            #[inline(always)]
+            move |(at, &id)| self.locate_from(firsts[at] as usize, id),
+        )
+    }
+
+    #[inline(always)]
+    fn first_of_span(&self, id: RowId) -> usize {
         let span = ((id.offset() - self.points[0].offset) >> SPAN_BITS) as usize;
-        let mut at = self.spans[span.min(self.spans.len() - 1)] as usize;
+        self.spans[span.min(self.spans.len() - 1)] as usize
+    }
+
+    #[inline(always)]
+    fn locate_from(&self, mut at: usize, id: RowId) -> (u64, u64) {
         // A span seldom has two checkpoints, so one step without a branch mostly gets there.
         let is_passed = |at: usize| self.points.get(at + 1).is_some_and(|next| next.offset <= id.offset());
         at += usize::from(is_passed(at));

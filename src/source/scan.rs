@@ -161,8 +161,10 @@ impl<'s> Scan<'s> {
         while let rest @ [start, ..] = &spans[ids.len()..] {
             let (offset, line) = (first.offset + u64::from(start.start), first.line + u64::from(start.lines_before));
             self.checkpoints.lock().unwrap().push(Checkpoint { offset, row: first.row + ids.len() as u64, line });
-            // Every row takes a line, so the rows are in reach if the lines are.
-            let in_reach = rest.partition_point(|span| u64::from(span.lines_before - start.lines_before) <= STEP_MAX);
+            // Every row takes a line, so the rows are in reach if the lines are. Equal steps are the quickest to search.
+            let lines = u64::from(rest[rest.len() - 1].lines_before - start.lines_before);
+            let step = lines.div_ceil(lines.div_ceil(STEP_MAX).max(1));
+            let in_reach = rest.partition_point(|span| u64::from(span.lines_before - start.lines_before) <= step);
             ids.extend(rest[..in_reach].iter().enumerate().map(|(rows, span)| {
                 RowId::new(
                     first.offset + u64::from(span.start),

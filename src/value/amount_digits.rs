@@ -4,41 +4,19 @@
 //! A *word* here holds up to eight bytes of text, the last one highest, each XORed with `'0'`. So a digit is its value,
 //! and unused low bytes are leading zeros.
 
-use std::hint::select_unpredictable;
-
 use super::amount::{Amount, POWERS_OF_TEN};
 use super::{AmountFormat, BATCH_ROWS, Cell, CellKind, Cells};
-use crate::simd;
+use crate::simd::{self, LaneKind, Lanes, OneLane, VectorTask, Vectors};
 
 const ONES: u64 = u64::MAX / 255;
 const ZEROS: u64 = ONES * b'0' as u64;
 
-/// The two marks as a word holds them.
-#[derive(Clone, Copy)]
-struct Marks {
-    decimal: u64,
-    thousands: u64,
-}
-
-impl Marks {
-    /// A number cell is written as JSON would, whatever the format.
-    #[inline(always)]
-    fn of(format: &AmountFormat, is_number: bool) -> Marks {
-        const NO_BYTE: u64 = 0x100;
-        let thousands = format.thousands.map_or(NO_BYTE, |mark| u64::from(mark ^ b'0'));
-        Marks {
-            decimal: u64::from(select_unpredictable(is_number, b'.', format.decimal) ^ b'0'),
-            thousands: select_unpredictable(is_number, NO_BYTE, thousands),
-        }
-    }
-}
-
-struct Digits {
-    is_valid: bool,
-    whole: u64,
+struct Digits<K: LaneKind> {
+    is_valid: Lanes<K>,
+    whole: Lanes<K>,
     /// A word, and how many of its bytes are decimals.
-    fraction: u64,
-    scale: u64,
+    fraction: Lanes<K>,
+    scale: Lanes<K>,
 }
 
 /// Reads an optional minus, up to eight bytes of whole units and up to seven decimals. Declines all else.
@@ -46,26 +24,33 @@ struct Digits {
 pub(super) fn read(cell: Cell<'_>, format: &AmountFormat) -> Option<Amount> {
     let (is_negative, body) = split_minus(cell.text.as_bytes());
     let (head, tail) = first_and_last_bytes(body)?;
-    let Digits { is_valid, whole, fraction, scale } =
-        digits(head, tail, body.len() as u64, Marks::of(format, cell.kind == CellKind::Number));
-    is_valid.then(|| {
-        let digits = u128::from(whole * POWERS_OF_TEN[scale as usize] + value_of(fraction));
+    let is_number = u64::from(cell.kind == CellKind::Number).wrapping_neg();
+    let [head, tail, len, is_number] = [head, tail, body.len() as u64, is_number].map(|word| OneLane.splat(word));
+    let Digits { is_valid, whole, fraction, scale } = digits(head, tail, len, is_number, format);
+    is_valid.any().then(|| {
+        let scale = scale.get();
+        let digits = u128::from(whole.get() * POWERS_OF_TEN[scale as usize] + fraction.join_digits().get());
         Amount { digits, scale: scale as u32, is_negative, has_sign: is_negative, currency: None }
     })
 }
 
 /// Minor units to the major unit, as [`AmountFormat::read_column`] takes them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Multiplier {
-    factor: u32,
-    decimals: u32,
-}
+pub struct Multiplier(u64);
 
 impl Multiplier {
     /// Unless it is a small power of ten, every cell is declined.
     pub fn new(multiplier: i64) -> Multiplier {
         let decimals = POWERS_OF_TEN[..8].iter().position(|&power| Ok(power) == u64::try_from(multiplier));
-        decimals.map_or_default(|decimals| Multiplier { factor: multiplier as u32, decimals: decimals as u32 })
+        decimals.map_or_default(|decimals| Multiplier((decimals as u64) << 32 | multiplier as u64))
+    }
+}
+
+/// The factor in the low half, and its decimals in the high one. Zero declines.
+impl From<Multiplier> for u64 {
+    #[inline(always)]
+    fn from(multiplier: Multiplier) -> u64 {
+        multiplier.0
     }
 }
 
@@ -75,58 +60,84 @@ impl AmountFormat {
 
     /// The short cut for a column: each cell times its row's multiplier, if that needs no rounding.
     pub fn read_column(&self, cells: Cells, multipliers: &[Multiplier; BATCH_ROWS]) -> [i64; BATCH_ROWS] {
-        let format = *self;
-        simd::vectorized(
-            #[inline(always)]
-            || {
-                let firsts = cells.first_words();
-                let lasts = cells.words_at(|start, end| end.saturating_sub(8).max(start));
-                let (mut are_numbers, mut minors) = ([false; BATCH_ROWS], [0; BATCH_ROWS]);
-                cells.positions_of(CellKind::Number).for_each(|at| are_numbers[at] = true);
-                for (at, len) in cells.lengths().map(u64::from).enumerate() {
-                    let is_negative = (firsts[at] & 0xff == u64::from(b'-')) & (len > 0);
-                    // The minus costs a byte, so an amount that needs all eight is declined.
-                    let head = select_unpredictable(is_negative, firsts[at] >> 8, firsts[at]);
-                    let tail = select_unpredictable(len <= 8, head, lasts[at]);
-                    let found = digits(head, tail, len - u64::from(is_negative), Marks::of(&format, are_numbers[at]));
-                    let (multiplier, decimals) =
-                        (u64::from(multipliers[at].factor), u64::from(multipliers[at].decimals));
-                    let fraction = found.fraction >> (decimals.wrapping_sub(found.scale).wrapping_mul(8) & 63);
-                    let size = (u64::from(found.whole as u32) * multiplier + value_of(fraction)) as i64;
-                    let minor = select_unpredictable(is_negative, size.wrapping_neg(), size);
-                    let is_exact = found.is_valid & (multiplier != 0) & (found.scale <= decimals);
-                    minors[at] = select_unpredictable(is_exact, minor, AmountFormat::DECLINED);
-                }
-                minors
-            },
-        )
+        simd::run_fastest(Column { format: *self, cells, multipliers })
+    }
+}
+
+struct Column<'a> {
+    format: AmountFormat,
+    cells: Cells<'a>,
+    multipliers: &'a [Multiplier; BATCH_ROWS],
+}
+
+impl VectorTask for Column<'_> {
+    type Output = [i64; BATCH_ROWS];
+
+    #[inline(always)]
+    fn run(self, vectors: impl Vectors) -> [i64; BATCH_ROWS] {
+        let (Column { format, cells, multipliers }, lanes) = (self, vectors.lanes());
+        let (firsts, lasts) = (cells.first_words(), cells.words_at(|start, end| end.saturating_sub(8).max(start)));
+        let (mut lengths, mut are_numbers, mut minors) = ([0; BATCH_ROWS], [0u8; BATCH_ROWS], [0; BATCH_ROWS]);
+        lengths.iter_mut().zip(cells.lengths()).for_each(|(own, len)| *own = len);
+        cells.positions_of(CellKind::Number).for_each(|at| are_numbers[at] = 1);
+        for at in lanes.steps(cells.len()) {
+            let (first, len, multiplier) =
+                (lanes.load(&firsts, at), lanes.load(&lengths, at), lanes.load(multipliers, at));
+            // An empty cell may be followed by a minus. Its length then ends up below zero, which is not valid.
+            let is_negative = (first & 0xff).equals(u64::from(b'-'));
+            // The minus costs a byte, so an amount that needs all eight is declined.
+            let head = first >> (is_negative & 8);
+            let tail = len.is_less(9).select(head, lanes.load(&lasts, at));
+            let found = digits(head, tail, len + is_negative, lanes.load(&are_numbers, at).equals(1), &format);
+            let missing_decimals = (multiplier >> 32) - found.scale;
+            let size = found.whole * multiplier + (found.fraction >> (missing_decimals << 3)).join_digits();
+            let is_exact = found.is_valid & !(multiplier.equals(0) | missing_decimals.is_less(0));
+            let minor = is_exact.select((size ^ is_negative) - is_negative, AmountFormat::DECLINED as u64);
+            minor.store(bytemuck::cast_slice_mut(&mut minors), at);
+        }
+        minors
     }
 }
 
 #[inline(always)]
-fn split_minus(bytes: &[u8]) -> (bool, &[u8]) {
+pub(super) fn split_minus(bytes: &[u8]) -> (bool, &[u8]) {
     let is_negative = bytes.first() == Some(&b'-');
     (is_negative, &bytes[usize::from(is_negative)..])
 }
 
 /// Takes apart `len` bytes without a sign, given as by [`first_and_last_bytes`]. What follows them is ignored.
 #[inline(always)]
-fn digits(head: u64, tail: u64, len: u64, marks: Marks) -> Digits {
-    let to_top = |bytes: u64, len: u64| (bytes ^ ZEROS) << (len.wrapping_neg().wrapping_mul(8) & 63);
-    let tail = to_top(tail, len.min(8));
+fn digits<K: LaneKind>(
+    head: Lanes<K>,
+    tail: Lanes<K>,
+    len: Lanes<K>,
+    is_number: Lanes<K>,
+    format: &AmountFormat,
+) -> Digits<K> {
+    // A number cell is written as JSON would, whatever the format.
+    let decimal = is_number.select(u64::from(b'.' ^ b'0'), u64::from(format.decimal ^ b'0'));
+    let thousands = is_number | format.thousands.map_or(u64::MAX, |mark| u64::from(mark ^ b'0'));
+    let tail = (tail ^ ZEROS) << (len.taken_from(8) << 3 & len.is_less(8));
 
     // The last byte that is no digit is the decimal mark, or there are no decimals.
-    let after_mark_bits = u64::from(non_digits(tail).leading_zeros()) & 63;
-    let has_mark = tail << after_mark_bits >> 56 == marks.decimal;
-    let scale = select_unpredictable(has_mark, after_mark_bits / 8, 0);
-    let whole_len = len.wrapping_sub(scale + u64::from(has_mark));
+    let mut up_to_mark = non_digits(tail) >> 7;
+    for shift in [8, 16, 32] {
+        up_to_mark = up_to_mark | up_to_mark >> shift;
+    }
+    let bytes_up_to_mark = up_to_mark.sum_bytes();
+    let has_mark = (tail >> ((bytes_up_to_mark - 1) << 3) & 0xff).equals(decimal);
+    let scale = bytes_up_to_mark.taken_from(8) & has_mark;
+    let fraction = tail & !((up_to_mark << 8) - up_to_mark) & has_mark;
 
-    let whole = to_top(head, whole_len);
-    let is_grouped = (whole >> 32 & 0xff == marks.thousands) & (whole_len.wrapping_sub(5) < 3) & (head & 0xff != 0x30);
-    let closed_up = (whole & 0xffff_ff00_0000_0000) | (whole & 0xffff_ffff) << 8;
-    let whole = select_unpredictable(is_grouped, closed_up, whole);
-    let is_valid = (whole_len.wrapping_sub(1) < 8) & (non_digits(whole) == 0);
-    Digits { is_valid, whole: value_of(whole), fraction: tail & !(u64::MAX >> (8 * scale)), scale }
+    let unused_bytes = (len - scale + has_mark).taken_from(8);
+    let whole = (head ^ ZEROS) << (unused_bytes << 3);
+    // A thousands mark has one to three digits before it, of which the first is no zero.
+    let is_grouped = (whole >> 32 & 0xff).equals(thousands)
+        & (unused_bytes >> 2).equals(0)
+        & !(unused_bytes.equals(0) | (head & 0xff).equals(u64::from(b'0')));
+    let whole = is_grouped.select(whole & 0xffff_ff00_0000_0000 | (whole & 0xffff_ffff) << 8, whole);
+    let is_valid = (unused_bytes >> 3 | non_digits(whole)).equals(0);
+    Digits { is_valid, whole: whole.join_digits(), fraction, scale }
 }
 
 /// The first eight bytes and the last eight, or twice as many as there are, each from the low end.
@@ -146,15 +157,6 @@ fn first_and_last_bytes(bytes: &[u8]) -> Option<(u64, u64)> {
 
 /// The top bit of each byte that is not 0 to 9.
 #[inline(always)]
-fn non_digits(word: u64) -> u64 {
+fn non_digits<K: LaneKind>(word: Lanes<K>) -> Lanes<K> {
     (((word & (ONES * 0x7f)) + ONES * 0x76) | word) & (ONES * 0x80)
-}
-
-/// Joins eight digits: pairs, then fours, then all.
-#[inline(always)]
-fn value_of(word: u64) -> u64 {
-    let pairs = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    // Halves of 32 bits, which AVX2 can multiply in one step.
-    let four = |half: u64| ((half & 0xffff_ffff) * (100 << 16 | 1)) >> 16 & 0xffff;
-    four(pairs) * 10_000 + four(pairs >> 32)
 }

@@ -57,7 +57,24 @@ impl AmountFormat {
     /// Reads a cell. A number cell is read as JSON writes it, whatever the marks are.
     #[inline]
     pub fn read(&self, cell: Cell<'_>) -> Result<Amount, AmountError> {
-        self.read_bare(cell).or_else(|| self.read_dressed(cell)).map_or_else(|| self.read_spelled(cell), Ok)
+        self.read_bare(cell)
+            .or_else(|| self.read_long(cell))
+            .or_else(|| self.read_dressed(cell))
+            .map_or_else(|| self.read_spelled(cell), Ok)
+    }
+
+    /// A short cut for up to 19 digits around a decimal mark, as a binary float prints: `731.1800000000001`.
+    #[inline]
+    pub(super) fn read_long(&self, cell: Cell<'_>) -> Option<Amount> {
+        let (is_negative, text) = amount_digits::split_minus(cell.text.as_bytes());
+        let mark = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let (whole, [decimal, fraction @ ..]) = text.split_at(mark) else { return None };
+        if *decimal != self.of_kind(cell.kind).decimal || whole.is_empty() || fraction.is_empty() || text.len() > 20 {
+            return None;
+        }
+        let push = |sum: u64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
+        let digits = fraction.iter().try_fold(whole.iter().try_fold(0, push)?, push)?.into();
+        Some(Amount { digits, scale: fraction.len() as u32, is_negative, has_sign: is_negative, currency: None })
     }
 
     /// A short cut for the commonest signs and symbols around bare digits, as in `($12.00)`, `12,00 €` and `12.00-`.

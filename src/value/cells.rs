@@ -121,6 +121,11 @@ impl<'a> Cells<'a> {
     }
 
     #[inline(always)]
+    pub fn texts(self) -> impl ExactSizeIterator<Item = &'a str> {
+        (0..self.starts.len()).map(move |at| self.text(at))
+    }
+
+    #[inline(always)]
     pub fn lengths(&self) -> impl ExactSizeIterator<Item = u32> + use<'a> {
         self.starts[..self.len()].iter().zip(&self.ends[..self.len()]).map(|(start, end)| end - start)
     }
@@ -136,7 +141,7 @@ impl<'a> Cells<'a> {
     /// For each cell, the eight bytes at the position that `place` makes of its start and end, the first in the lowest.
     /// They may reach beyond the cell.
     #[inline(always)]
-    pub(super) fn words_at(&self, mut place: impl FnMut(u32, u32) -> u32) -> [u64; BATCH_ROWS] {
+    pub(crate) fn words_at(&self, mut place: impl FnMut(u32, u32) -> u32) -> [u64; BATCH_ROWS] {
         let (mut positions, mut words, len) = ([0; BATCH_ROWS], [0; BATCH_ROWS], self.len());
         for (position, (&start, &end)) in positions.iter_mut().zip(self.starts[..len].iter().zip(&self.ends[..len])) {
             *position = place(start, end);

@@ -3,15 +3,10 @@
 use core::fmt::NumBuffer;
 use std::cell::Cell;
 
+use super::calendar::{DAYS, EPOCH_DAYS};
 use crate::short::Append;
 
 pub(super) const DAY_SECONDS: i64 = 86_400;
-
-/// Days from 1 March of the year -400 to 1970. Counting from a March puts leap days last and keeps all sums unsigned.
-const EPOCH_DAYS: i32 = 719_468 + 146_097;
-
-/// The four-digit years.
-const DAYS: std::ops::RangeInclusive<i64> = day_number(0, 1, 1) as i64..=day_number(9999, 12, 31) as i64;
 
 const TWO_DIGITS: [[u8; 2]; 128] = {
     let mut table = [[b'0'; 2]; 128];
@@ -202,33 +197,4 @@ pub(super) fn write_padded(number: u32, width: usize, out: &mut Vec<u8>) {
     let digits = number.format_into(&mut buffer);
     out.resize(out.len() + width.saturating_sub(digits.len()), b'0');
     out.extend_from_slice(digits.as_bytes());
-}
-
-/// Days since 1970 of a day that exists.
-#[inline(always)]
-pub(super) const fn day_number(year: u32, month: u32, day: u32) -> i32 {
-    let is_early = (month < 3) as u32;
-    let (year, month_from_march) = (year + 400 - is_early, month + 12 * is_early - 3);
-    let century = year / 100;
-    // The months from March on have 30.6 days each, give or take.
-    (1461 * year / 4 - century + century / 4 + ((979 * month_from_march + 15) >> 5) + day) as i32 - 1 - EPOCH_DAYS
-}
-
-/// Whether the day exists, and is not 29 February.
-#[inline(always)]
-pub(super) fn is_day_of_every_year(month: u32, day: u32) -> bool {
-    /// Two bits for each month, from the third bit on.
-    const DAYS_OVER_28: u32 = 0x03bb_eecc;
-    (month.wrapping_sub(1) < 12) & (day.wrapping_sub(1) < 28 + (DAYS_OVER_28 >> (2 * (month & 15)) & 3))
-}
-
-/// Days since 1970, if there is such a day.
-#[inline(always)]
-pub(super) fn checked_day_number(year: u32, month: u32, day: u32) -> Option<i32> {
-    let exists = is_day_of_every_year(month, day) || (month == 2 && day == 29 && is_leap(year));
-    if exists { Some(day_number(year, month, day)) } else { None }
-}
-
-pub(super) fn is_leap(year: u32) -> bool {
-    year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))
 }

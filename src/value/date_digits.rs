@@ -4,13 +4,12 @@
 //! keeps nothing from row to row, so the order of the dates does not matter, and it has no branch, so a column can be
 //! read in vector lanes.
 
-use std::hint::select_unpredictable;
-
-use super::date::{Date, day_number, is_day_of_every_year};
+use super::calendar::{are_days_of_every_year, day_numbers, full_years};
+use super::date::Date;
 use super::date_layout::{Field, Item};
-use super::date_scan::{full_year, place, split_fraction, split_offset};
-use super::{CellKind, Cells, Zone};
-use crate::simd;
+use super::date_scan::{place, split_fraction, split_offset};
+use super::{BATCH_ROWS, CellKind, Cells, Zone};
+use crate::simd::{self, LaneKind, Lanes, OneLane, VectorTask, Vectors};
 
 const WORD_BYTES: usize = 8;
 const ONES: u64 = u64::MAX / 255;
@@ -25,12 +24,11 @@ struct Word {
     headroom: u64,
 }
 
-/// Where two digits stand. If the layout lacks them, the mask is zero and so are they.
-#[derive(Clone, Copy, Debug, Default)]
+/// Where two digits stand.
+#[derive(Clone, Copy, Debug)]
 struct Pair {
     word: usize,
     shift: u64,
-    mask: u64,
 }
 
 /// A layout that is all fixed places, apart from a fraction and an offset at its end.
@@ -40,16 +38,12 @@ pub(super) struct FixedHead {
     /// They overlap where the head is shorter than all three, and so that no pair is cut in two.
     words: [Word; 3],
     /// The century, year, month, day, hour, minute and second.
-    pairs: [Pair; 7],
+    pairs: [Option<Pair>; 7],
     tail: Tail,
 }
 
-/// What a head says. It has no meaning unless it is valid.
-struct Clock {
-    is_valid: bool,
-    day: i32,
-    second: u32,
-}
+/// The second of a head that is not valid.
+const DECLINED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Tail {
@@ -95,12 +89,12 @@ impl FixedHead {
         let pair = |at: usize| {
             let word =
                 starts.iter().position(|start| at + 2 <= start + WORD_BYTES).expect("the last word ends the head");
-            Pair { word, shift: 8 * (at - starts[word]) as u64, mask: 0xff }
+            Pair { word, shift: 8 * (at - starts[word]) as u64 }
         };
         Some(FixedHead {
             len,
             words: starts.map(|at| Word { at, expected: load(&expected, at), headroom: load(&headroom, at) }),
-            pairs: std::array::from_fn(|field| places[field].map(pair).unwrap_or_default()),
+            pairs: std::array::from_fn(|field| places[field].map(pair)),
             tail,
         })
     }
@@ -108,40 +102,21 @@ impl FixedHead {
     /// Declines whatever is unusual or wrong.
     #[inline(always)]
     pub fn read(&self, text: &[u8], zone: Option<&Zone>) -> Option<Date> {
-        let clock = Some(self.clock(self.load(text)?)).filter(|clock| clock.is_valid)?;
-        self.finish(Date { second: clock.second, ..Date::from_day(clock.day) }, text, zone)
+        let clock = self.clock(self.load(text)?.map(|word| OneLane.splat(word)));
+        self.finish(unpack(clock.get()), text, zone)
     }
 
     /// As [`FixedHead::read`] for each cell. It returns the positions of those that it declines.
     #[inline(always)]
     pub fn read_column(&self, cells: Cells, zone: Option<&Zone>, dates: &mut [Date]) -> Vec<usize> {
-        const DECLINED: u32 = u32::MAX;
-        let (head, dates) = (*self, &mut dates[..cells.len()]);
-        let are_all_whole = simd::vectorized(
-            #[inline(always)]
-            || {
-                let words_at = |word: usize| cells.words_at(|start, _| start + head.words[word].at as u32);
-                let (mut firsts, middles) = (cells.first_words(), words_at(1));
-                let further = (head.words[2].at != head.words[1].at).then(|| words_at(2));
-                let lasts = further.as_ref().unwrap_or(&middles);
-                // A zero byte fits no layout.
-                cells.positions_of(CellKind::Date).for_each(|at| firsts[at] = 0);
-                let mut are_all_whole = true;
-                for (at, (date, len)) in dates.iter_mut().zip(cells.lengths()).enumerate() {
-                    let clock = head.clock([firsts[at], middles[at], lasts[at]]);
-                    let second = select_unpredictable(clock.is_valid, clock.second, DECLINED);
-                    *date = Date { second, ..Date::from_day(clock.day) };
-                    are_all_whole &= clock.is_valid & (len == head.len as u32);
-                }
-                are_all_whole
-            },
-        );
+        let dates = &mut dates[..cells.len()];
+        let are_all_whole = simd::run_fastest(Column { head: self, cells, dates });
         let mut declined = Vec::new();
         if are_all_whole && zone.is_none() && self.tail.may_be_empty() {
             return declined;
         }
         for (at, date) in dates.iter_mut().enumerate() {
-            match if date.second == DECLINED { None } else { self.finish(*date, cells.text(at).as_bytes(), zone) } {
+            match self.finish(*date, cells.text(at).as_bytes(), zone) {
                 Some(finished) => *date = finished,
                 None => declined.push(at),
             }
@@ -156,41 +131,80 @@ impl FixedHead {
         Some([word(0)?, word(self.words[1].at)?, word(self.words[2].at)?])
     }
 
+    /// The day in the low half, and the second or [`DECLINED`] in the high one.
     #[inline(always)]
-    fn clock(&self, [first, middle, last]: [u64; 3]) -> Clock {
-        let mut misfits = 0;
-        let mut to_pairs = |text: u64, word: &Word| {
+    fn clock<K: LaneKind>(&self, mut words: [Lanes<K>; 3]) -> Lanes<K> {
+        let zero = words[0].same(0);
+        let mut misfits = zero;
+        for (digits, word) in words.iter_mut().zip(&self.words) {
             // A top bit is set if a byte does not fit. A carry can only come from a byte that has set one already.
-            let digits = text ^ word.expected;
-            misfits |= digits.wrapping_add(word.headroom) | digits;
-            // Each byte becomes the number that it makes with the next.
-            (digits << 3).wrapping_add(digits << 1).wrapping_add(digits >> 8)
-        };
-        let (first, middle, last) =
-            (to_pairs(first, &self.words[0]), to_pairs(middle, &self.words[1]), to_pairs(last, &self.words[2]));
-        let two = |field: usize| {
-            let Pair { word, shift, mask } = self.pairs[field];
-            (select_unpredictable(word == 0, first, select_unpredictable(word == 1, middle, last)) >> (shift & 63)
-                & mask
-                & 0xff) as u32
-        };
-        let year = select_unpredictable(self.pairs[0].mask == 0, full_year(two(1)), two(0) * 100 + two(1));
-        let (month, day, hour, minute, second) = (two(2), two(3), two(4), two(5), two(6));
-        let is_time = (hour < 24) & (minute < 60) & (second < 60);
-        Clock {
-            is_valid: (misfits & (ONES * 0x80) == 0) & is_day_of_every_year(month, day) & is_time,
-            day: day_number(year, month, day),
-            second: hour * 3600 + minute * 60 + second,
+            *digits = *digits ^ word.expected;
+            misfits = misfits | (*digits + word.headroom) | *digits;
         }
+        let [century, year, month, day, hour, minute, second] = self.pairs;
+        let year = match century {
+            Some(_) => two(century, &words) * 100 + two(year, &words),
+            None => full_years(two(year, &words)),
+        };
+        let (month, day, mut seconds) = (two(month, &words), two(day, &words), zero);
+        let mut is_valid = (misfits & (ONES * 0x80)).equals(0) & are_days_of_every_year(month, day);
+        if hour.is_some() {
+            let (hour, minute, second) = (two(hour, &words), two(minute, &words), two(second, &words));
+            is_valid = is_valid & hour.is_less(24) & minute.is_less(60) & second.is_less(60);
+            seconds = hour * 3600 + minute * 60 + second;
+        }
+        (seconds | !is_valid) << 32 | day_numbers(year, month, day) & 0xffff_ffff
     }
 
     /// Reads what follows the head, and places the clock in its zone. It declines a text that is shorter than the head.
     #[inline(always)]
     fn finish(&self, clock: Date, text: &[u8], zone: Option<&Zone>) -> Option<Date> {
-        match text.get(self.len..)? {
+        match text.get(self.len..).filter(|_| clock.second != DECLINED)? {
             [] if self.tail.may_be_empty() => place(clock, None, zone).ok(),
             rest => self.tail.read(clock, rest, zone),
         }
+    }
+}
+
+/// The number that a pair of digits makes, or zero if the layout lacks it.
+#[inline(always)]
+fn two<K: LaneKind>(pair: Option<Pair>, digits: &[Lanes<K>; 3]) -> Lanes<K> {
+    match pair {
+        Some(Pair { word, shift }) => ((digits[word] >> (shift & 63)) * (10 << 8 | 1)) >> 8 & 0xff,
+        None => digits[0].same(0),
+    }
+}
+
+#[inline(always)]
+fn unpack(clock: u64) -> Date {
+    Date { second: (clock >> 32) as u32, ..Date::from_day(clock as i32) }
+}
+
+/// Sets each of `dates` to what its head says. Returns whether all are valid, and have nothing after the head.
+struct Column<'a> {
+    head: &'a FixedHead,
+    cells: Cells<'a>,
+    dates: &'a mut [Date],
+}
+
+impl VectorTask for Column<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(self, vectors: impl Vectors) -> bool {
+        let (head, cells, lanes) = (*self.head, self.cells, vectors.lanes());
+        let words_at = |word: usize| cells.words_at(|start, _| start + head.words[word].at as u32);
+        let (mut firsts, middles, further) = (cells.first_words(), words_at(1), head.words[2].at != head.words[1].at);
+        let lasts = if further { &words_at(2) } else { &middles };
+        // A zero byte fits no layout.
+        cells.positions_of(CellKind::Date).for_each(|at| firsts[at] = 0);
+        let clocks: &mut [u64; BATCH_ROWS] = &mut firsts;
+        for at in lanes.steps(cells.len()) {
+            head.clock([lanes.load(clocks, at), lanes.load(&middles, at), lanes.load(lasts, at)]).store(clocks, at);
+        }
+        let clocks = &clocks[..cells.len()];
+        self.dates.iter_mut().zip(clocks).for_each(|(date, &clock)| *date = unpack(clock));
+        simd::all(clocks, |&clock| clock as i64 >= 0) & simd::all(cells.lengths(), |len| len == head.len as u32)
     }
 }
 

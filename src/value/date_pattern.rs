@@ -1,6 +1,7 @@
 //! A `%` pattern that both reads and prints, for rules that rewrite a date.
 
-use super::date::{day_number, write_padded};
+use super::calendar::day_number;
+use super::date::write_padded;
 use super::date_format::read_cell;
 use super::date_layout::{Field, Item, compile_percent, repeated_part};
 use super::date_scan::{Layout, MONTHS, WEEKDAYS};

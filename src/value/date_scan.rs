@@ -1,6 +1,7 @@
 //! Reads a date by a compiled layout, item by item, and places it in a zone.
 
-use super::date::{Date, DateError, checked_day_number, day_number, is_leap};
+use super::calendar::{checked_day_number, day_number, full_year, is_leap};
+use super::date::{Date, DateError};
 use super::date_digits::FixedHead;
 use super::date_layout::{Field, Item};
 use super::number::count_digits;
@@ -176,11 +177,6 @@ pub(super) fn place(clock: Date, written_offset: Option<i32>, zone: Option<&Zone
         // The last second of 9999, which ledgers use for "never", has no day further east.
         (Some(zone), Some(_)) => written.at_offset(zone.offset_at(written.instant().0)).or(Ok(written)),
     }
-}
-
-#[inline(always)]
-pub(super) fn full_year(short_year: u32) -> u32 {
-    short_year + if short_year >= 69 { 1900 } else { 2000 }
 }
 
 #[inline(always)]

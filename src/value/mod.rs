@@ -7,6 +7,7 @@ mod amount;
 mod amount_digits;
 mod amount_format;
 mod amount_spelling;
+mod calendar;
 mod cell;
 mod cells;
 mod columns;

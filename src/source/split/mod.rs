@@ -6,6 +6,7 @@
 
 mod column;
 mod irregular;
+mod masks;
 mod records;
 mod regular;
 #[cfg(test)]
@@ -80,9 +81,10 @@ pub struct Split {
     /// The position before each record's first cell, then the one after each cell. Longer than `bounds_len`.
     bounds: Vec<u32>,
     bounds_len: usize,
-    /// While regular text is split: which of `bounds` end a record, and where cells hold a line break or a quote.
-    ends: Vec<u32>,
+    /// While regular text is split: a bit for each byte that ends a record, and where cells hold a line break or a quote.
+    record_ends: Vec<u64>,
     marks: Vec<u32>,
+    masks: Box<masks::Masks>,
     has_quotes: bool,
     decoded: Vec<u8>,
     reader: Option<(u8, Box<csv_core::Reader>)>,

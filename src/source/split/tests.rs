@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::Split;
-use crate::source::{FileSettings, Files, RowId, Source, SourceRequest, Wanted};
+use crate::source::{FileSettings, Files, RowId, Source, SourceRequest, Wanted, Wish};
 use crate::spill::Workspace;
 use crate::value::NameMatch;
 
@@ -51,6 +51,12 @@ fn a_byte_order_mark_is_dropped_before_any_record() {
     }
 }
 
+#[test]
+fn the_end_of_an_irregular_record_is_not_taken_for_that_of_a_like_one() {
+    let text = b",\r\n\r\"\"a\r\n";
+    assert_eq!(by_splitter(text, 8), (by_csv_core(text), false));
+}
+
 /// Cells that are never a fault: bare, quoted with anything inside, or with stray quotes on one line.
 fn cell() -> impl Strategy<Value = String> {
     prop_oneof![
@@ -67,6 +73,15 @@ fn file() -> impl Strategy<Value = String> {
     (prop::collection::vec(row, 0..30), "|k,,,").prop_map(|(rows, last)| format!("w,x,y,z\n{}{last}", rows.concat()))
 }
 
+/// Thousands of bytes of rows that are mostly alike, among which two short ones may add up to a whole one.
+fn ragged_text() -> impl Strategy<Value = String> {
+    let odd_row =
+        prop_oneof!["a{0,3}(,a{0,3}){0,4}(\n|\r\n|\r)".boxed(), cell().prop_map(|cell| cell + ",\r\n").boxed()];
+    let stretch = ("[a-c]{0,30},(\"a\"|b){0,1},,c(\n|\r\n)", 0..90usize, prop::collection::vec(odd_row, 0..4));
+    prop::collection::vec(stretch.prop_map(|(row, count, odd)| row.repeat(count) + &odd.concat()), 1..12)
+        .prop_map(|stretches| stretches.concat())
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -75,6 +90,11 @@ proptest! {
         let (expected, (found, has_fault)) = (by_csv_core(text.as_bytes()), by_splitter(text.as_bytes(), chunk_bytes));
         prop_assert_eq!(&found[..], &expected[..found.len()]);
         prop_assert_eq!(has_fault, found.len() < expected.len());
+    }
+
+    #[test]
+    fn long_runs_of_like_rows_hide_no_other_row(text in ragged_text(), chunk_bytes in 1..20_000usize) {
+        prop_assert_eq!(by_splitter(text.as_bytes(), chunk_bytes), (by_csv_core(text.as_bytes()), false));
     }
 
     #[test]
@@ -103,6 +123,17 @@ proptest! {
             prop_assert_eq!((row, line), (at as u64 + 1, before.matches(['\r', '\n']).count() as u64 + 1));
             let again = fetcher.fetch(id).unwrap();
             prop_assert_eq!((again.row, again.line), (row, line));
+        }
+        // With few gaps they are split where they lie, and with many they are copied.
+        for gap in [2, 7, 100] {
+            let wished: Vec<_> = found.iter().filter(|(_, row, ..)| row % gap != 0).collect();
+            let wishes: Vec<_> = wished.iter().map(|&&(id, ..)| Wish { id, copy: &[] }).collect();
+            let batch = fetcher.batch(&wishes).unwrap();
+            prop_assert_eq!(batch.ids.len(), wished.len());
+            for (record, (_, row, line, cells)) in wished.iter().enumerate().map(|(at, row)| (batch.record(at), row)) {
+                let again: Vec<_> = (0..4).map(|at| record.cell(at, &Bump::new()).text.to_owned()).collect();
+                prop_assert_eq!((record.row, record.line, &again), (*row, *line, cells));
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ mod format;
 mod gzip;
 mod hints;
 mod json;
+mod origin;
 mod record;
 mod relay;
 mod text;
@@ -22,7 +23,7 @@ use std::path::Path;
 
 pub(super) use self::file::StagedFile;
 use self::format::Container;
-pub use self::record::Origin;
+pub use self::origin::{Kinds, Origin};
 use super::settings::{FileSettings, FileType, RECORD_BYTES_MAX};
 use crate::{Error, Result};
 

@@ -1,78 +1,15 @@
-//! The staged form of a JSON object or a sheet's row: a CSV record whose first cell says where it came from.
-//!
-//! That cell is the line, then, if any cell is not text, a space and a letter for each cell up to the last such one.
-//! `12 tn0,abc,1.50,,xyz` is line 12: a text, a number, a null and another text.
+//! Writes a JSON object or a sheet's row as a CSV record, whose first cell is its [`Origin`](super::Origin).
 
 use std::ops::Range;
 
 use super::Output;
+use super::origin::letter;
 use crate::short::{Append, Pen, push_integer};
 use crate::value::CellKind;
 
-/// What the first cell of a staged record says about the others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Origin<'a> {
-    /// The sheet's row number, or the physical line on which the JSON object starts.
-    pub line: u64,
-    kinds: Kinds<'a>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Kinds<'a>(&'a [u8]);
-
-impl<'a> Origin<'a> {
-    /// Reads the first cell of a staged record.
-    #[inline]
-    pub fn decode(cell: &'a [u8]) -> Origin<'a> {
-        let digits = cell.iter().take_while(|&&byte| byte != b' ');
-        let line = digits.fold(0u64, |line, byte| line.wrapping_mul(10).wrapping_add(u64::from(byte & 0xf)));
-        Origin { line, kinds: Origin::decode_kinds(cell) }
-    }
-
-    /// The same, less the line.
-    #[inline(always)]
-    pub fn decode_kinds(cell: &'a [u8]) -> Kinds<'a> {
-        Kinds(cell.iter().rposition(|&byte| byte == b' ').map_or(&[], |space| &cell[space + 1..]))
-    }
-
-    #[inline]
-    pub fn kind(&self, column: usize) -> CellKind {
-        self.kinds.of(column)
-    }
-}
-
-impl Kinds<'_> {
-    /// As `==`, without a call for so few bytes.
-    #[inline(always)]
-    pub fn is_like(self, other: Kinds) -> bool {
-        self.0.len() == other.0.len() && self.0.iter().zip(other.0).all(|(own, other)| own == other)
-    }
-
-    /// The kind of a cell that the record holds, counting from 0 after the origin.
-    #[inline(always)]
-    pub fn of(self, column: usize) -> CellKind {
-        match self.0.get(column) {
-            Some(b'0') => CellKind::Null,
-            Some(b'n') => CellKind::Number,
-            Some(b'b') => CellKind::Boolean,
-            Some(b'd') => CellKind::Date,
-            _ => CellKind::Text,
-        }
-    }
-}
-
-const fn letter(kind: CellKind) -> u8 {
-    match kind {
-        CellKind::Text => b't',
-        CellKind::Null => b'0',
-        CellKind::Number => b'n',
-        CellKind::Boolean => b'b',
-        CellKind::Date => b'd',
-    }
-}
-
-/// A copy of this fixed length is two instructions, where any other is a call.
-const COPY_BYTES: usize = 32;
+/// A copy of this fixed length is a few instructions, where any other is a call.
+pub(super) const COPY_BYTES: usize = 64;
+const LEAD_CELLS_MAX: usize = 128;
 
 /// Staged records that are not written yet.
 #[derive(Default)]
@@ -95,7 +32,8 @@ impl Records {
 /// Collects a record's cells, in any order, and writes it. Most stay in the source's text until then.
 #[derive(Clone, Default)]
 pub(super) struct Record {
-    /// By column.
+    lead: Box<Lead>,
+    /// By column. Those of the lead are absent.
     cells: Vec<Placed>,
     /// The columns up to the last that has a cell.
     width: usize,
@@ -103,6 +41,24 @@ pub(super) struct Record {
     /// The cells that had to be rewritten.
     own_text: Vec<u8>,
     repeated: Option<usize>,
+}
+
+/// The first cells of a record, if they come in order and are short. They are copied end to end as they come.
+#[derive(Clone)]
+struct Lead {
+    /// A comma before each cell.
+    text: [u8; LEAD_CELLS_MAX * (1 + COPY_BYTES)],
+    letters: [u8; LEAD_CELLS_MAX],
+    bytes: usize,
+    width: usize,
+    /// The cells up to the last that is not text.
+    typed_width: usize,
+}
+
+impl Default for Lead {
+    fn default() -> Lead {
+        Lead { text: [0; _], letters: [0; _], bytes: 0, width: 0, typed_width: 0 }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -126,8 +82,30 @@ const ABSENT: Placed = Placed { start: 0, bytes: 0, letter: letter(CellKind::Nul
 pub(super) struct Repeated(pub usize);
 
 impl Record {
+    /// Starts an empty record with the cells that `cell_of` gives for each column in turn: a kind, and a length of text
+    /// that is fit to stand in a record as it is. Returns how many there were.
+    #[inline(always)]
+    pub(super) fn lead<'t>(
+        &mut self,
+        mut cell_of: impl FnMut(usize) -> Option<(CellKind, &'t [u8; COPY_BYTES], usize)>,
+    ) -> usize {
+        let (lead, mut bytes, mut width, mut typed_width) = (&mut *self.lead, 0, 0, 0);
+        while width < LEAD_CELLS_MAX
+            && let Some((kind, text, len)) = cell_of(width)
+        {
+            let (comma, room) = lead.text[bytes..][..=COPY_BYTES].split_at_mut(1);
+            (comma[0], lead.letters[width]) = (b',', letter(kind));
+            room.copy_from_slice(text);
+            (bytes, width) = (bytes + 1 + len, width + 1);
+            typed_width = if kind == CellKind::Text { typed_width } else { width };
+        }
+        (lead.bytes, lead.width, lead.typed_width) = (bytes, width, typed_width);
+        width
+    }
+
     /// Drops the cells of a record that will not be written.
     pub(super) fn clear(&mut self) {
+        (self.lead.bytes, self.lead.width, self.lead.typed_width) = (0, 0, 0);
         self.cells[..self.width].fill(ABSENT);
         self.own_text.clear();
         (self.width, self.text_bytes, self.repeated) = (0, 0, None);
@@ -172,7 +150,7 @@ impl Record {
             self.cells.resize(column + 1, ABSENT);
         }
         let cell = &mut self.cells[column];
-        if cell.text != Whose::Absent {
+        if cell.text != Whose::Absent || column < self.lead.width {
             self.repeated.get_or_insert(column);
         }
         *cell = Placed { start: start as u32, bytes: (end - start) as u32, letter: letter(kind), text };
@@ -186,26 +164,35 @@ impl Record {
         if let Some(column) = self.repeated {
             return Err(Repeated(column));
         }
-        let cells = &mut self.cells[..self.width];
-        let out = &mut Pen::new(&mut records.0);
+        let (lead, out) = (&mut *self.lead, &mut Pen::new(&mut records.0));
+        let cells = self.cells.get_mut(lead.width..self.width).unwrap_or_default();
         push_integer(out, line);
-        if let Some(last) = cells.iter().rposition(|cell| cell.letter != letter(CellKind::Text)) {
+        let last_typed = cells.iter().rposition(|cell| cell.letter != letter(CellKind::Text));
+        if last_typed.is_some() || lead.typed_width > 0 {
             out.append_array(*b" ");
-            cells[..=last].iter().for_each(|cell| out.append_array([cell.letter]));
+            let letters = if last_typed.is_some() { lead.width } else { lead.typed_width };
+            append_start_of(out, &lead.letters, letters);
+            cells[..last_typed.map_or(0, |last| last + 1)].iter().for_each(|cell| out.append_array([cell.letter]));
         }
+        append_start_of(out, &lead.text, lead.bytes);
+        (lead.bytes, lead.width, lead.typed_width) = (0, 0, 0);
         for cell in cells {
             let Placed { start, bytes, text, .. } = std::mem::replace(cell, ABSENT);
             let (text, bytes) = (if text == Whose::Own { &self.own_text } else { source }, bytes as usize);
-            let from = &text[start as usize..];
             out.append_array(*b",");
-            match from.first_chunk::<COPY_BYTES>() {
-                Some(chunk) if bytes <= COPY_BYTES => out.append_start(*chunk, bytes),
-                _ => out.append_short(&from[..bytes]),
-            }
+            append_start_of(out, &text[start as usize..], bytes);
         }
         out.append_array(*b"\n");
         self.own_text.clear();
         (self.width, self.text_bytes) = (0, 0);
         Ok(())
+    }
+}
+
+#[inline(always)]
+fn append_start_of(out: &mut Pen, text: &[u8], bytes: usize) {
+    match text.first_chunk::<COPY_BYTES>() {
+        Some(chunk) if bytes <= COPY_BYTES => out.append_start(*chunk, bytes),
+        _ => out.append_short(&text[..bytes]),
     }
 }

@@ -169,6 +169,22 @@ proptest! {
     }
 
     #[test]
+    fn the_short_cut_for_long_fractions_agrees_with_the_grammar(
+        text in "-?[0-9]{0,4}[.,][0-9]{10,18}[09e.-]?0?",
+        kind in prop::sample::select(vec![CellKind::Text, CellKind::Number]),
+    ) {
+        let (cell, mut taken) = (Cell { text: &text, kind }, false);
+        for format in AmountFormat::COMMON {
+            if let Some(amount) = format.read_long(cell) {
+                prop_assert_eq!(format.read_spelled(cell), Ok(amount));
+                taken = true;
+            }
+        }
+        let is_float = text.len() <= 20 && text.parse::<f64>().is_ok() && !text.contains('e');
+        prop_assert!(taken || !is_float || text.trim_start_matches('-').starts_with('.'));
+    }
+
+    #[test]
     fn a_column_is_read_as_its_cells_are(
         rows in prop::collection::vec(
             (

@@ -3,7 +3,7 @@ use jiff::tz::{Offset, TimeZoneDatabase};
 use proptest::prelude::*;
 
 use super::seeded;
-use crate::value::date::checked_day_number;
+use crate::value::calendar::{DAYS, checked_day_number};
 use crate::value::date_layout::compile_go;
 use crate::value::date_scan::Layout;
 use crate::value::*;
@@ -112,8 +112,10 @@ fn patterns_rewrite_dates() {
 
 #[test]
 fn the_calendar_agrees_with_jiff() {
-    for year in (0..=9999).step_by(97).chain([1900, 1969, 1970, 2000, 2024, 2100, 9999]) {
-        for (month, day) in (0..=13).flat_map(|month| (0..=32).map(move |day| (month, day))) {
+    let ends = [checked_day_number(0, 1, 1), checked_day_number(9999, 12, 31)];
+    assert_eq!(ends, [DAYS.start(), DAYS.end()].map(|&day| Some(day as i32)));
+    for year in (0..=9999).filter(|year| year % 97 == 0 || matches!(year % 100, 0 | 99)).chain([1969, 1970, 2024]) {
+        for (month, day) in (0..=14).chain([52, 53, 99]).flat_map(|month| (0..=32).map(move |day| (month, day))) {
             let civil = jiff::civil::Date::new(year as i16, month as i8, day as i8).ok();
             let expected =
                 civil.map(|civil| (civil.duration_since(jiff::civil::date(1970, 1, 1)).as_hours() / 24) as i32);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::simd::find_in_16;
+use crate::simd::{equal_in_32, find_in_32};
 use crate::source::settings::{COLUMNS_MAX, RECORD_BYTES_MAX};
 use crate::{Error, Result};
 
@@ -37,12 +37,12 @@ pub(super) struct Guess {
 }
 
 impl Guess {
-    const BYTES_MAX: usize = 32;
+    pub(super) const BYTES_MAX: usize = 32;
     const NEVER: Guess = Guess { text: [0; Guess::BYTES_MAX], mask: u64::MAX, bytes: 0, line_ends: 0, column: 0 };
 
     #[inline(always)]
     fn fits(&self, text: &[u8; Guess::BYTES_MAX]) -> bool {
-        self.mask & !u64::from(find_in_32(&std::array::from_fn(|at| text[at] ^ self.text[at]), 0)) == 0
+        self.mask & !u64::from(equal_in_32(text, &self.text)) == 0
     }
 }
 
@@ -68,6 +68,15 @@ impl Columns {
             *guess = *Some(&self.by_hash[hash(text)]).filter(|it| it.fits(text) && (slot == 0) == (text[0] == b'{'))?;
         }
         Some(guess)
+    }
+
+    /// As [`Columns::guess`], if the key is that of the column after the one in `slot`.
+    #[inline(always)]
+    pub(super) fn guess_in_order(&self, slot: usize, text: &[u8; Guess::BYTES_MAX]) -> Option<&Guess> {
+        match self.guesses.get(slot) {
+            Some(guess) if guess.column as usize == slot && guess.fits(text) => Some(guess),
+            _ => None,
+        }
     }
 
     /// Notes that the first `bytes` of `text` led to the value of `column`, as the next guess for `slot`.
@@ -99,12 +108,6 @@ impl Columns {
         self.guesses.push(Guess::NEVER);
         Ok(column)
     }
-}
-
-#[inline(always)]
-fn find_in_32(bytes: &[u8; 32], byte: u8) -> u32 {
-    let halves = bytes.as_chunks().0;
-    find_in_16(&halves[0], byte) | find_in_16(&halves[1], byte) << 16
 }
 
 /// Of the length of the text up to its first colon, and the bytes just before that.

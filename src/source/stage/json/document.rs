@@ -4,6 +4,7 @@ use super::columns::Columns;
 use super::marks::Marks;
 use super::object::{Scanner, Stop};
 use crate::error::quoted;
+use crate::simd;
 use crate::source::settings::RECORD_BYTES_MAX;
 use crate::source::stage::record::{Record, Records, Repeated};
 use crate::source::stage::too_long;
@@ -51,7 +52,15 @@ impl Document {
     /// Converts whole objects until `text` runs out or `records` has `full_bytes`. Returns how much text it used.
     pub(super) fn convert(&mut self, text: &[u8], records: &mut Records, full_bytes: usize) -> Result<usize> {
         let marks = Marks::of(text);
-        let mut scanner = Scanner::new(text, &marks, self.line);
+        let scanner = Scanner::new(text, &marks, self.line);
+        simd::vectorized(
+            #[inline(always)]
+            || self.convert_from(scanner, records, full_bytes),
+        )
+    }
+
+    #[inline(always)]
+    fn convert_from(&mut self, mut scanner: Scanner, records: &mut Records, full_bytes: usize) -> Result<usize> {
         loop {
             let blank_start = scanner.at;
             let next = scanner.skip_blanks();

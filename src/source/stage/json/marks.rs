@@ -34,16 +34,22 @@ impl Marks {
         simd::run_fastest(Marking(text))
     }
 
-    /// The first mark at or after `at`, which is at most the length of the text.
+    /// How far it is from `at` to the first mark there or after, or 64 if that is beyond the next eight bytes of
+    /// marks. `at` is at most the length of the text.
+    #[inline(always)]
+    pub(super) fn distance(&self, at: usize) -> usize {
+        let word = self.0[at / 8..at / 8 + 8].first_chunk().expect("there are marks beyond the end");
+        (u64::from_le_bytes(*word) >> (at % 8)).trailing_zeros() as usize
+    }
+
+    /// The first mark at or after `at`.
     #[inline(always)]
     pub(super) fn next(&self, mut at: usize) -> usize {
         loop {
-            let word = self.0[at / 8..].first_chunk().expect("there are marks beyond the end");
-            let bits = u64::from_le_bytes(*word) >> (at % 8);
-            if bits != 0 {
-                return at + bits.trailing_zeros() as usize;
+            match self.distance(at) {
+                64 => at += 64 - at % 8,
+                distance => return at + distance,
             }
-            at += 64 - at % 8;
         }
     }
 }

@@ -3,12 +3,14 @@
 //! It is scanned here, with `string` and `nested`, which is several times faster than a general parser. A property
 //! test holds the whole against serde_json.
 
-use super::columns::Columns;
+use std::ops::Range;
+
+use super::columns::{Columns, Guess};
 use super::marks::Marks;
 use crate::Error;
 use crate::error::quoted;
-use crate::simd::find_in_16;
-use crate::source::stage::record::Record;
+use crate::simd::{digits_in_32, find_in_32};
+use crate::source::stage::record::{COPY_BYTES, Record};
 use crate::value::CellKind;
 
 /// Why an object was not read.
@@ -55,9 +57,10 @@ impl<'a> Scanner<'a> {
     pub(super) fn skip_blanks(&mut self) -> Option<u8> {
         loop {
             match self.peek()? {
-                b' ' | b'\t' => {}
+                byte if byte > b' ' => return Some(byte),
                 b'\n' => self.line += 1,
                 b'\r' => self.line += u64::from(self.text.get(self.at + 1) != Some(&b'\n')),
+                b' ' | b'\t' => {}
                 byte => return Some(byte),
             }
             self.at += 1;
@@ -68,7 +71,21 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub(super) fn object(&mut self, columns: &mut Columns, record: &mut Record) -> Result<(), Stop> {
         // The position is kept in a register for as long as keys are as guessed and values are plain.
-        let (text, marks, mut at, mut slot) = (self.text, self.marks, self.at, 0);
+        let (text, marks, mut at, mut line) = (self.text, self.marks, self.at, self.line);
+        let mut slot = record.lead(
+            #[inline(always)]
+            |column| {
+                let window = text.get(at..)?.first_chunk::<{ Guess::BYTES_MAX + 2 + COPY_BYTES }>()?;
+                let guess = columns.guess_in_order(column, window.first_chunk()?)?;
+                let key_bytes = usize::from(guess.bytes);
+                let value = window.get(key_bytes..)?.first_chunk()?;
+                let len = 1 + marks.distance(at + (key_bytes + 1));
+                let (kind, content, value_bytes) = plain_value(value, len)?;
+                (at, line) = (at + (key_bytes + value_bytes), line + u64::from(guess.line_ends));
+                Some((kind, value[content.start..].first_chunk()?, content.len()))
+            },
+        );
+        self.line = line;
         loop {
             if text.get(at) == Some(&b'}') {
                 self.at = at + 1;
@@ -85,18 +102,12 @@ impl<'a> Scanner<'a> {
                 column
             };
             slot = column + 1;
-            if let Some(&first) = text.get(at) {
-                let end = marks.next(at + 1);
-                if first == b'"' && text.get(end) == Some(&b'"') {
-                    record.refer(column, CellKind::Text, at + 1..end);
-                    at = end + 1;
-                    continue;
-                }
-                if is_short_number(&text[at..], end - at) {
-                    record.refer(column, CellKind::Number, at..end);
-                    at = end;
-                    continue;
-                }
+            if let Some(value) = text[at..].first_chunk()
+                && let Some((kind, content, bytes)) = plain_value(value, 1 + marks.distance(at + 1))
+            {
+                record.refer(column, kind, at + content.start..at + content.end);
+                at += bytes;
+                continue;
             }
             self.at = at;
             self.value(column, record)?;
@@ -211,17 +222,28 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// Whether the first `bytes` of `text` are a sound number that is short and has no exponent.
+/// The kind, content and length of a value that is short and needs no rewriting. Its next mark is `len` bytes on, if that
+/// is at most 64.
 #[inline(always)]
-fn is_short_number(text: &[u8], bytes: usize) -> bool {
-    let Some(chunk) = text.first_chunk::<16>().filter(|chunk| bytes <= chunk.len()) else { return false };
+fn plain_value(value: &[u8; 2 + COPY_BYTES], len: usize) -> Option<(CellKind, Range<usize>, usize)> {
+    match *value {
+        [b'"', ..] => (len <= 64 && value[len] == b'"').then_some((CellKind::Text, 1..len, len + 1)),
+        [b'n', b'u', b'l', b'l', ..] => Some((CellKind::Null, 0..0, 4)),
+        _ => is_short_number(value.first_chunk()?, len).then_some((CellKind::Number, 0..len, len)),
+    }
+}
+
+/// Whether the first `bytes` of `chunk` are a sound number that has no exponent.
+#[inline(always)]
+fn is_short_number(chunk: &[u8; 32], bytes: usize) -> bool {
+    if bytes >= chunk.len() {
+        return false;
+    }
     let start = u32::from(chunk[0] == b'-');
     // A bit for each byte after the sign.
     let all = ((1 << bytes) - 1) >> start;
-    let equal = |byte| find_in_16(chunk, byte) >> start & all;
-    let digits_as_zero = chunk.map(|byte| byte.wrapping_sub(b'0').saturating_sub(9));
-    let (digits, points) = (find_in_16(&digits_as_zero, 0) >> start & all, equal(b'.'));
-    let has_leading_zero = equal(b'0') & digits >> 1 & 1 == 1;
+    let (digits, points) = (digits_in_32(chunk) >> start & all, find_in_32(chunk, b'.') >> start & all);
+    let has_leading_zero = (chunk[start as usize] == b'0') & (digits & 2 != 0);
     let has_one_inner_point_at_most = points & (points.wrapping_sub(1) | !(digits >> 1)) == 0;
     (digits | points == all) & (digits & 1 == 1) & has_one_inner_point_at_most & !has_leading_zero
 }

@@ -138,7 +138,24 @@ fn check(document: &str, block_bytes: usize) -> Result<(), TestCaseError> {
 fn every_short_run_of_number_characters_is_judged_as_serde_json_judges_it() {
     for (length, picks) in (1..=5).flat_map(|length| (0..5usize.pow(length)).map(move |picks| (length, picks))) {
         let number: String = (0..length).map(|at| ['-', '0', '7', '.', 'e'][picks / 5usize.pow(at) % 5]).collect();
-        check(&format!("{{\"a\":{number},\"a key that pads the text\":1}}"), 200).unwrap();
+        // The short cuts need a key that is known, and text after the value.
+        let padding = "x".repeat(100);
+        check(&format!("{{\"a\":1}}\n{{\"a\":{number},\"b\":\"{padding}\"}}"), 200).unwrap();
+    }
+}
+
+#[test]
+fn values_of_every_length_and_objects_of_any_width_are_read_whole() {
+    for (length, indent) in (1..140).flat_map(|length| (0..8).map(move |indent| (length, " ".repeat(indent)))) {
+        let (text, number) = ("x".repeat(length), "7".repeat(length));
+        check(&format!("{indent}{{\"a\":\"{text}\",\"b\":{number},\"c\":null}}\n").repeat(5), 200).unwrap();
+    }
+    for width in [127, 128, 129, 300] {
+        let member = |at| if at % 50 == 0 { format!("\"k{at}\":{at}") } else { format!("\"k{at}\":\"{at:0>56}\"") };
+        let members = (0..width).map(member).collect::<Vec<_>>().join(",");
+        let sound = format!("{{{members}}}\n").repeat(3);
+        check(&sound, 5000).unwrap();
+        check(&format!("{sound}{{{members},\"k1\":1}}\n{sound}"), 5000).unwrap();
     }
 }
 
