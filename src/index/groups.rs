@@ -24,6 +24,11 @@ pub trait RowSink {
 pub trait GroupWalker: Send {
     fn row(&mut self, row: KeyedRow) -> Result<()>;
     fn end(&mut self) -> Result<()>;
+
+    /// Stands for both, if no other row has the key.
+    fn alone(&mut self, row: KeyedRow) -> Result<()> {
+        self.row(row).and_then(|()| self.end())
+    }
 }
 
 /// Seeded anew in each process, so that no input collides twice. It never decides the order of a result.
@@ -84,19 +89,27 @@ impl<'w> Groups<'w> {
         let sorted = Sorted::from_sorters(all.into_iter().map(|groups| groups.0))?;
         workspace.progress.begin(stage, None, sorted.records());
         sorted.for_each_part(workspace, walkers, |walker, part| {
-            let (mut current_hash, mut current_key) = (None, Vec::new());
+            // The first record of a key is held back until the next one shows whether it is alone.
+            let (mut first_hash, mut first, mut has_company) = (None, Vec::new(), false);
+            let finish = |walker: &mut W, first: &[u8], has_company| match has_company {
+                true => walker.end(),
+                false => walker.alone(decode(first)),
+            };
             part.for_each(|hash, record| {
-                let row = decode(record).expect("the record was written by `push_hashed`");
-                if current_hash != Some(hash) || !short::equal(&current_key, row.key) {
-                    if current_hash.replace(hash).is_some() {
-                        walker.end()?;
+                if first_hash == Some(hash) && short::equal(decode(&first).key, decode(record).key) {
+                    if !std::mem::replace(&mut has_company, true) {
+                        walker.row(decode(&first))?;
                     }
-                    current_key.clear();
-                    current_key.append_short(row.key);
+                    return walker.row(decode(record));
                 }
-                walker.row(row)
+                if first_hash.replace(hash).is_some() {
+                    finish(walker, &first, std::mem::take(&mut has_company))?;
+                }
+                first.clear();
+                first.append_short(record);
+                Ok(())
             })?;
-            walker.end()
+            first_hash.map_or(Ok(()), |_| finish(walker, &first, has_company))
         })
     }
 }
@@ -109,9 +122,9 @@ impl RowSink for Groups<'_> {
 }
 
 #[inline(always)]
-fn decode(record: &[u8]) -> Option<KeyedRow<'_>> {
-    let (key_bytes, rest) = framing::take_length(record)?;
-    let (key, rest) = rest.split_at_checked(key_bytes)?;
-    let (id, body) = rest.split_first_chunk()?;
-    Some(KeyedRow { key, id: RowId(u64::from_be_bytes(*id)), body })
+fn decode(record: &[u8]) -> KeyedRow<'_> {
+    let (key_bytes, rest) = framing::take_length(record).expect("the record was written by `push_hashed`");
+    let (key, rest) = rest.split_at(key_bytes);
+    let (id, body) = rest.split_first_chunk().expect("an id follows the key");
+    KeyedRow { key, id: RowId(u64::from_be_bytes(*id)), body }
 }

@@ -207,7 +207,7 @@ fn sweep<'w, J: Joiner>(
         |(Worker { joiner, residue, .. }, [left_ids, right_ids]), fate| match fate {
             Fate::Settled { left, right, note, is_contested: false } => joiner.confirm(left, right, note),
             Fate::Settled { left, right, .. } => left_ids.push(left.0, &[]).and(right_ids.push(right.0, &[])),
-            Fate::Alone(row) => joiner.row(row).and_then(|()| joiner.end()),
+            Fate::Alone(row) => joiner.alone(row),
             Fate::Unsettled(row) => residue.push(row),
         },
     )?;

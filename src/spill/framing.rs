@@ -49,6 +49,12 @@ pub fn take_record(bytes: &[u8]) -> Option<(u64, &[u8], &[u8])> {
     Some((u64::from_le_bytes(*key), body, rest))
 }
 
+/// What follows the first `count` records.
+#[inline(always)]
+pub fn skip(bytes: &[u8], count: usize) -> &[u8] {
+    (0..count).fold(bytes, |rest, _| take_record(rest).expect("there are that many").2)
+}
+
 /// The keys and bodies of a buffer of whole records.
 #[inline(always)]
 pub fn records(mut bytes: &[u8]) -> impl Iterator<Item = (u64, &[u8])> {

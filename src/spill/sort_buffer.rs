@@ -1,12 +1,15 @@
 //! Sorts the records that fit one worker's share of memory.
 
 use super::framing::{self, HEAD_BYTES_MAX};
+use super::sorter::Ranges;
 use super::spool::Spool;
 use crate::error::Result;
 use crate::simd;
 
-/// One counting pass on this many bits of the key leaves buckets of a record or two.
-const BUCKET_BITS_MAX: u32 = 16;
+/// One counting pass leaves about one record a bucket, up to this many.
+const BUCKETS_MAX: usize = 1 << 16;
+/// Up to this many records of a bucket are put in order by insertion.
+const INSERTED_MAX: u32 = 8;
 const PREFETCH_RECORDS: usize = 16;
 /// A [`Slot`], and its share of the bucket counts.
 const BYTES_PER_RECORD: u64 = 20;
@@ -104,13 +107,12 @@ impl SortBuffer {
             self.slots.reserve_exact(self.records - self.slots.len());
             self.slots.resize(self.records, Slot::default());
         }
-        let bucket_bits = (self.records | 2).ilog2().min(BUCKET_BITS_MAX);
-        let shift = (high - low).bit_width().saturating_sub(bucket_bits);
-        let bucket_of = |key: u64| ((key - low) >> shift) as usize;
+        let buckets = Ranges::new(low, high, self.records.min(BUCKETS_MAX));
+        let bucket_of = |key: u64| buckets.of(key);
 
         let ends = &mut self.bucket_ends;
         ends.clear();
-        ends.resize(bucket_of(high) + 1, 0);
+        ends.resize(buckets.count(), 0);
         framing::records(bytes).for_each(|(key, _)| ends[bucket_of(key)] += 1);
         let mut start = 0;
         for end in ends.iter_mut() {
@@ -124,18 +126,20 @@ impl SortBuffer {
         }
 
         let order = |a: &Slot, b: &Slot| a.key.cmp(&b.key).then_with(|| body(bytes, a).cmp(body(bytes, b)));
-        let mut start = 0;
+        let (slots, mut start) = (&mut self.slots[..self.records], 0);
         for &end in ends.iter() {
-            match &mut self.slots[start as usize..end as usize] {
-                [] | [_] => {}
-                [first, second] => {
-                    if order(first, second).is_gt() {
-                        std::mem::swap(first, second);
-                    }
-                }
-                bucket => bucket.sort_unstable_by(order),
+            if end - start > INSERTED_MAX {
+                slots[start as usize..end as usize].sort_unstable_by(order);
             }
             start = end;
+        }
+        // One pass over all has fewer branches to get wrong than one for each bucket.
+        for next in 1..slots.len() {
+            let (slot, mut at) = (slots[next], next);
+            while at > 0 && slots[at - 1].key >= slot.key && order(&slots[at - 1], &slot).is_gt() {
+                (slots[at], at) = (slots[at - 1], at - 1);
+            }
+            slots[at] = slot;
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::matching::book::Books;
 use crate::matching::desk::{Desk, side_of};
 use crate::matching::item::Item;
 use crate::matching::kind::Kind;
+use crate::matching::outcomes::Outcomes;
 use crate::matching::plan::{DuplicatePolicy, GroupBy, Method, Pass};
 use crate::matching::reader::Purpose;
 use crate::matching::run::{Input, Run};
@@ -216,19 +217,27 @@ impl GroupWalker for Walker<'_, '_, '_> {
             self.decide()?;
         }
         let (books, outcomes) = (self.books, &mut self.desk.outcomes);
-        let [lefts, rights] = &mut self.sides.rows;
-        lefts.for_each(|item| outcomes.leave_free(Side::Left, &item))?;
-        // The close has the right rows of all counterparts before it, and each counts for its own.
-        let counterpart = outcomes.counterpart;
-        rights.for_each(|item| {
-            outcomes.counterpart = books.position_of(item.id) - 1;
-            outcomes.leave_free(Side::Right, &item)
-        })?;
-        outcomes.counterpart = counterpart;
-        lefts.clear();
-        rights.clear();
+        for items in &mut self.sides.rows {
+            items.for_each(|item| leave_free(books, outcomes, &item))?;
+            items.clear();
+        }
         Ok(())
     }
+
+    #[inline(always)]
+    fn alone(&mut self, row: KeyedRow) -> Result<()> {
+        leave_free(self.books, &mut self.desk.outcomes, &Item::from_body(row.id, row.body))
+    }
+}
+
+#[inline(always)]
+fn leave_free(books: &Books, outcomes: &mut Outcomes, item: &Item) -> Result<()> {
+    let Some(own) = books.position_of(item.id).checked_sub(1) else { return outcomes.leave_free(Side::Left, item) };
+    // The close has the right rows of all counterparts before it, and each counts for its own.
+    let in_hand = std::mem::replace(&mut outcomes.counterpart, own);
+    let outcome = outcomes.leave_free(Side::Right, item);
+    outcomes.counterpart = in_hand;
+    outcome
 }
 
 impl Joiner for Walker<'_, '_, '_> {
