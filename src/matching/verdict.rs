@@ -94,11 +94,13 @@ impl<'a> Verdict<'a> {
     /// The verdict and step in a logged body, and any bytes that were appended to it.
     #[inline(always)]
     pub fn read(body: &'a [u8]) -> (Verdict<'a>, Step, &'a [u8]) {
+        if let Some((right, step, rest)) = Verdict::read_plain_pair(body) {
+            return (Verdict::Pair { right, score: None }, step, rest);
+        }
         let mut rest = Bytes(body);
         let [_, tag, step @ ..] = rest.take::<HEAD_BYTES>();
         let reason = |[byte]: [u8; 1]| if byte == 0 { Reason::CandidateLimitExceeded } else { Reason::Timeout };
         let verdict = match tag {
-            PAIR => Verdict::Pair { right: RowId(rest.number()), score: None },
             SINGLE => Verdict::Single,
             NEAR => Verdict::Near(RowId(rest.number())),
             CANDIDATES => Verdict::Candidates(std::mem::take(&mut rest.0)),
@@ -114,6 +116,19 @@ impl<'a> Verdict<'a> {
             _ => Verdict::Check(u32::from_be_bytes(rest.take())),
         };
         (verdict, Step::from_be_bytes(step), rest.0)
+    }
+
+    /// As [`Verdict::read`], but only for a pair without a score: its right row, the step and the appended bytes.
+    #[inline(always)]
+    pub fn read_plain_pair(body: &[u8]) -> Option<(RowId, Step, &[u8])> {
+        let (&[_, PAIR, step @ ..], rest) = body.split_first_chunk::<HEAD_BYTES>()? else { return None };
+        let (right, rest) = rest.split_first_chunk()?;
+        Some((RowId(u64::from_be_bytes(*right)), Step::from_be_bytes(step), rest))
+    }
+
+    #[inline(always)]
+    pub fn is_single(body: &[u8]) -> bool {
+        body[1] == SINGLE
     }
 
     /// The position in [`Kind::ALL`] of a logged body's kind.

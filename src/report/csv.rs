@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use super::escape::{push_csv_cell, push_csv_cell_with};
-use super::flat::{Alternative, push_id, push_ids};
+use super::flat::{Alternative, push_ids};
 use super::format::send;
-use super::json_text::push_score;
+use super::json_text::{Piece, push_score};
 use super::{Event, Events, Heading, Row, RowName};
 use crate::error::Result;
 use crate::matching::kind::Kind;
@@ -24,7 +24,7 @@ const HEADER: &str = "type,left_id,left_date,left_amount_minor,left_ref,left_nam
 
 pub(super) fn write(heading: &Heading, events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> {
     send(out, HEADER.as_bytes())?;
-    let ids = Ids::new(heading.sources.iter().map(String::as_str));
+    let ids = &Ids::new(heading.sources.iter().map(String::as_str));
     let encode =
         |event: &Event, alternative, out: &mut Vec<u8>| simd::run_fastest(Line { event, alternative, ids, out });
     events.render_lines(encode, |block| send(out, block))?;
@@ -32,39 +32,35 @@ pub(super) fn write(heading: &Heading, events: &mut Events, out: &mut (dyn Write
 }
 
 /// Writes ids, which need no care unless the name of a source does.
-#[derive(Clone, Copy)]
 pub(super) struct Ids {
-    are_plain: bool,
+    /// By source, all before the number. Empty if any needs care.
+    plain_starts: Vec<Piece>,
 }
 
 impl Ids {
     pub fn new<'a>(sources: impl IntoIterator<Item = &'a str>) -> Ids {
-        let is_plain = |source: &str| {
-            let mut cell = Vec::new();
-            push_csv_cell(&mut cell, source);
-            !source.is_empty() && cell == source.as_bytes()
+        let plain_start = |source: &str| {
+            let (start, mut cell) = (format!("{source}-"), Vec::new());
+            push_csv_cell(&mut cell, &start);
+            (cell == start.as_bytes()).then(|| Piece::new(|out| *out = cell))
         };
-        Ids { are_plain: sources.into_iter().all(is_plain) }
+        Ids { plain_starts: sources.into_iter().map(plain_start).collect::<Option<_>>().unwrap_or_default() }
     }
 
     #[inline(always)]
-    fn push_one(self, out: &mut impl Append, name: RowName<'_>) {
-        if !self.are_plain {
+    fn push_one(&self, out: &mut impl Append, name: RowName<'_>) {
+        let Some(start) = self.plain_starts.get(name.source_position) else {
             return out.with_vec(|out| self.push(out, &[name]));
-        }
-        push_id(
-            out,
-            name,
-            #[inline(always)]
-            |out, source| out.append_short(source.as_bytes()),
-        );
+        };
+        start.push(out);
+        push_integer(out, name.number);
     }
 
     #[inline(never)]
-    pub fn push(self, out: &mut Vec<u8>, names: &[RowName<'_>]) {
+    pub fn push(&self, out: &mut Vec<u8>, names: &[RowName<'_>]) {
         let start = out.len();
         push_ids(out, names, |out, source| out.append_short(source.as_bytes()));
-        if !self.are_plain {
+        if self.plain_starts.is_empty() {
             escape_from(out, start);
         }
     }
@@ -100,7 +96,7 @@ fn number_cell(out: &mut impl Append, number: Option<impl Into<i128>>) {
 struct Line<'a> {
     event: &'a Event<'a>,
     alternative: Alternative,
-    ids: Ids,
+    ids: &'a Ids,
     out: &'a mut Vec<u8>,
 }
 
@@ -136,7 +132,7 @@ impl VectorTask for Line<'_> {
 }
 
 #[inline(always)]
-fn push_row(vectors: impl Vectors, out: &mut Pen, row: &Row<'_>, ids: Ids) {
+fn push_row(vectors: impl Vectors, out: &mut Pen, row: &Row<'_>, ids: &Ids) {
     skip::<1>(out);
     push_id_date_amount(out, row, ids);
     skip::<1>(out);
@@ -148,7 +144,7 @@ fn push_row(vectors: impl Vectors, out: &mut Pen, row: &Row<'_>, ids: Ids) {
 }
 
 #[inline(always)]
-pub(super) fn push_id_date_amount(out: &mut impl Append, row: &Row<'_>, ids: Ids) {
+pub(super) fn push_id_date_amount(out: &mut impl Append, row: &Row<'_>, ids: &Ids) {
     ids.push_one(out, row.name);
     skip::<1>(out);
     row.transaction.date.append_rfc3339_seconds(out);
@@ -157,7 +153,7 @@ pub(super) fn push_id_date_amount(out: &mut impl Append, row: &Row<'_>, ids: Ids
 
 /// The cells from `score` on, and the line end.
 #[inline(never)]
-fn push_remarks(out: &mut Vec<u8>, event: &Event<'_>, ids: Ids) {
+fn push_remarks(out: &mut Vec<u8>, event: &Event<'_>, ids: &Ids) {
     out.push(b',');
     if let Some(score) = event.score {
         push_score(out, score);

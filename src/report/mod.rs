@@ -25,9 +25,11 @@ pub mod pipeline;
 mod reconciliation;
 pub(crate) mod rejects;
 mod rows;
+mod story;
 mod table;
 mod teller;
 pub(crate) mod view;
+mod wishes;
 pub(crate) mod workbook;
 mod xlsx;
 

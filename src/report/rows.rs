@@ -54,7 +54,7 @@ fn write_json(events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> {
 }
 
 fn write_csv(source: &str, events: &mut Events, out: &mut (dyn Write + Send)) -> Result<()> {
-    let ids = csv::Ids::new([source]);
+    let ids = &csv::Ids::new([source]);
     let encode = |event: &Event<'_>, out: &mut Vec<u8>| {
         csv::push_id_date_amount(out, event.row, ids);
         texts(event.row).into_iter().for_each(|text| csv::text_cell(out, text));

@@ -14,14 +14,32 @@ pub fn push_integer(out: &mut impl Append, number: impl Into<i128>) {
         out.extend_from_slice(number.format_into(&mut NumBuffer::new()).as_bytes());
     }
     let number: i128 = number.into();
-    if !(-99_999_999..=99_999_999).contains(&number) {
+    let size = number.unsigned_abs();
+    if size > 99_999_999 {
         return out.with_vec(|out| push_long(out, number));
     }
     // The sign and the length vary from row to row, so neither may cost a branch.
     out.append_start(*b"-", usize::from(number < 0));
-    let digits = eight_digits(u64::from((number as i32).unsigned_abs()));
-    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-    out.append_start(((digits | (ONES * u64::from(b'0'))) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);
+    let size = size as u32;
+    // What is appended next waits for the length, so that is not taken from the digits, which are slow to come.
+    let len = decimal_len(size);
+    let digits = eight_digits(size.into()) | (ONES * u64::from(b'0'));
+    out.append_start((digits >> (64 - 8 * len)).to_le_bytes(), len);
+}
+
+#[inline(always)]
+fn decimal_len(number: u32) -> usize {
+    /// By a number's highest bit: its least length in the high half, and what carries into that if it has one more.
+    static STEPS: [u64; 32] = {
+        let (mut steps, mut bit) = ([0; 32], 0);
+        while bit < steps.len() {
+            let len = (1u64 << bit).ilog10() + 1;
+            steps[bit] = ((len as u64) << 32) + (1u64 << 32).saturating_sub(10u64.pow(len));
+            bit += 1;
+        }
+        steps
+    };
+    ((STEPS[(number | 1).ilog2() as usize] + u64::from(number)) >> 32) as usize
 }
 
 /// One digit in each byte, the first in the lowest. It halves all groups of digits at once, three times.

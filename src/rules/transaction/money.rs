@@ -112,7 +112,8 @@ impl MoneyReader {
         let debit_signs = scratch.alloc_slice_fill_copy(grid.rows, Sign::Zero);
         let were_rounded = scratch.alloc_slice_fill_copy(grid.rows, false);
         let amounts = scratch.alloc_slice_copy(&self.read_plain_amounts(grid, &multipliers, debit_signs)[..grid.rows]);
-        if self.invert_sign || !simd::all(&*amounts, |&amount| amount != AmountFormat::DECLINED) {
+        let are_all_read = || simd::all(&*amounts, |&amount| amount != AmountFormat::DECLINED);
+        if self.invert_sign || !simd::vectorized(are_all_read) {
             for (at, amount) in amounts.iter_mut().enumerate() {
                 if *amount != AmountFormat::DECLINED {
                     *amount = if self.invert_sign { -*amount } else { *amount };

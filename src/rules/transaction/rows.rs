@@ -78,6 +78,30 @@ impl<'a> Transactions<'a> {
         }
     }
 
+    /// As [`Transactions::get`] for every row. A loop for each field keeps its list in registers.
+    #[inline(never)]
+    pub fn by_row(&self, scratch: &'a Bump) -> &'a [Transaction<'a>] {
+        let (money, names) = (self.money, self.money.currency_names);
+        let numbers = self.dates.iter().zip(money.amounts).zip(money.were_rounded).zip(money.debit_signs);
+        let rows = short::collect_in(
+            scratch,
+            numbers.zip(money.currencies),
+            |((((date, amount), was_rounded), debit_sign), &currency)| Transaction {
+                date: *date,
+                amount: *amount,
+                currency: names[usize::from(currency)],
+                was_rounded: *was_rounded,
+                debit_sign: *debit_sign,
+                ..Transaction::default()
+            },
+        );
+        rows.iter_mut().zip(self.references.texts()).for_each(|(row, text)| row.reference = text);
+        rows.iter_mut().zip(self.names.texts()).for_each(|(row, text)| row.name = text);
+        rows.iter_mut().zip(self.group_keys.texts()).for_each(|(row, text)| row.group_key = text);
+        rows.iter_mut().zip(self.financials).for_each(|(row, &lists)| (row.financials, row.checks) = lists);
+        rows
+    }
+
     /// The rows at `positions`.
     pub fn select(&self, positions: &[usize], scratch: &'a Bump) -> Transactions<'a> {
         let money = MoneyColumns {
