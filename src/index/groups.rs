@@ -20,7 +20,8 @@ pub trait RowSink {
     fn push(&mut self, row: KeyedRow) -> Result<()>;
 }
 
-/// Gets the rows of one key in file order, left before right, and then `end`. Keys come in no useful order.
+/// Gets the rows of one key in file order, left before right, and then `end`; or a key's only row as
+/// `alone`. Keys come in no useful order.
 pub trait GroupWalker: Send {
     fn row(&mut self, row: KeyedRow) -> Result<()>;
     fn end(&mut self) -> Result<()>;

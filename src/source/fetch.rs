@@ -33,7 +33,7 @@ pub struct Fetcher<'s> {
     rows_max: usize,
     sweep: Sweep<'s>,
     split: Split,
-    /// The records in hand, and their texts with an LF after each.
+    /// The records in hand, and if they were copied, their texts with an LF after each.
     ids: Vec<RowId>,
     text: Vec<u8>,
     ends: Vec<usize>,

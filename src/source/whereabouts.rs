@@ -12,28 +12,31 @@ use crate::value::BATCH_ROWS;
 pub(super) struct Whereabouts<'s> {
     pub source: &'s Source,
     pub resident: Option<&'s Resident>,
-    /// The length of a record on average.
-    usual_bytes: u64,
-    /// The same within bounds, in cache lines.
+    /// The length of a record on average, within bounds, in cache lines.
     prefetch_lines: usize,
 }
 
 impl<'s> Whereabouts<'s> {
     pub fn new(source: &'s Source, resident: Option<&'s Resident>) -> Whereabouts<'s> {
         let usual_bytes = source.bytes() / source.rows().max(1);
-        Whereabouts { source, resident, usual_bytes, prefetch_lines: usual_bytes.clamp(1, 448).div_ceil(64) as usize }
+        Whereabouts { source, resident, prefetch_lines: usual_bytes.clamp(1, 448).div_ceil(64) as usize }
     }
 
     /// The first few of `wishes`, if they follow each other in one file with little between them.
     pub fn neighbours<'w, 'a>(&self, wishes: &'w [Wish<'a>]) -> Option<&'w [Wish<'a>]> {
         let [Wish { id: first, copy: [] }, .., last] = *wishes else { return None };
-        let reach = |wish: &Wish| wish.id.offset().wrapping_sub(first.offset());
-        // Splitting a third more costs about as much as copying does.
-        let is_dense = reach(&last) <= self.usual_bytes * (wishes.len() as u64 - 1) * 4 / 3;
-        let are_neighbours = is_dense
-            && self.source.file_of(first) == self.source.file_of(last.id)
-            && wishes.array_windows().all(|[wish, next]| wish.id < next.id && next.copy.is_empty());
-        are_neighbours.then(|| &wishes[..wishes.partition_point(|wish| reach(wish) < BATCH_BYTES as u64)])
+        if self.source.file_of(first) != self.source.file_of(last.id)
+            || !wishes.array_windows().all(|[wish, next]| wish.id < next.id && next.copy.is_empty())
+        {
+            return None;
+        }
+        let [(first_row, first_line), (last_row, last_line)] =
+            [first, last.id].map(|id| self.source.checkpoints().locate(id));
+        // Splitting a third more costs about as much as copying does. Rows that a scan skips count only as lines.
+        let steps = wishes.len() as u64 - 1;
+        let is_dense = last_row - first_row <= steps * 4 / 3 && last_line - first_line <= steps * 3;
+        let is_in_reach = |wish: &Wish| wish.id.offset() - first.offset() < BATCH_BYTES as u64;
+        is_dense.then(|| &wishes[..wishes.partition_point(is_in_reach)])
     }
 
     /// Where each of `wishes` starts in memory.

@@ -112,8 +112,11 @@ impl MoneyReader {
         let debit_signs = scratch.alloc_slice_fill_copy(grid.rows, Sign::Zero);
         let were_rounded = scratch.alloc_slice_fill_copy(grid.rows, false);
         let amounts = scratch.alloc_slice_copy(&self.read_plain_amounts(grid, &multipliers, debit_signs)[..grid.rows]);
-        let are_all_read = || simd::all(&*amounts, |&amount| amount != AmountFormat::DECLINED);
-        if self.invert_sign || !simd::vectorized(are_all_read) {
+        let are_all_read = simd::vectorized(
+            #[inline(always)]
+            || simd::all(&*amounts, |&amount| amount != AmountFormat::DECLINED),
+        );
+        if self.invert_sign || !are_all_read {
             for (at, amount) in amounts.iter_mut().enumerate() {
                 if *amount != AmountFormat::DECLINED {
                     *amount = if self.invert_sign { -*amount } else { *amount };

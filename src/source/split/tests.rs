@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::Split;
-use crate::source::{FileSettings, Files, RowId, Source, SourceRequest, Wanted, Wish};
+use crate::source::{FileSettings, Files, Record, RowId, Source, SourceRequest, Wanted, Wish};
 use crate::spill::Workspace;
 use crate::value::NameMatch;
 
@@ -57,6 +57,30 @@ fn the_end_of_an_irregular_record_is_not_taken_for_that_of_a_like_one() {
     assert_eq!(by_splitter(text, 8), (by_csv_core(text), false));
 }
 
+fn open(text: &str, workspace: &Workspace) -> (tempfile::NamedTempFile, Source) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let wanted = Wanted { required: vec![], expected: vec!["w".into(), "z".into()], matching: NameMatch::Exact };
+    let (files, settings) = (&Files::Path(file.path().into()), &FileSettings::default());
+    let source =
+        Source::open_all(&[SourceRequest { name: "s", files, settings, wanted }], workspace).unwrap().remove(0);
+    (file, source)
+}
+
+#[test]
+fn skipped_rows_are_not_split_again_with_the_rows_around_them() {
+    let workspace = Workspace::toy(1 << 20, 1);
+    let (_file, source) =
+        open(&format!("w,x,y,z\n{}", format!("a,b,c,d\n{}", ",\n".repeat(1000)).repeat(4)), &workspace);
+    let mut wishes = [Vec::new()];
+    let wish = |wishes: &mut Vec<Wish>, record: &Record| {
+        wishes.push(Wish { id: record.id, copy: &[] });
+        Ok(())
+    };
+    source.scan(&workspace, &mut wishes, wish).unwrap();
+    assert_eq!(source.fetcher(None).batch(&wishes[0]).unwrap().text_bytes(), 4 * "a,b,c,d\n".len());
+}
+
 /// Cells that are never a fault: bare, quoted with anything inside, or with stray quotes on one line.
 fn cell() -> impl Strategy<Value = String> {
     prop_oneof![
@@ -99,12 +123,8 @@ proptest! {
 
     #[test]
     fn a_scan_in_tiny_chunks_finds_each_record_with_its_row_and_line(text in file(), toy_bytes in 8..600usize, threads in 1..4usize) {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, &text).unwrap();
         let workspace = Workspace::toy(toy_bytes, threads);
-        let wanted = Wanted { required: vec![], expected: vec!["w".into(), "z".into()], matching: NameMatch::Exact };
-        let (files, settings) = (&Files::Path(file.path().into()), &FileSettings::default());
-        let source = Source::open_all(&[SourceRequest { name: "s", files, settings, wanted }], &workspace).unwrap().remove(0);
+        let (_file, source) = open(&text, &workspace);
 
         let mut found = vec![Vec::<(RowId, u64, u64, Vec<String>)>::new(); threads];
         source.scan(&workspace, &mut found, |found, record| {

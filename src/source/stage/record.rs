@@ -111,6 +111,7 @@ impl Record {
         (self.width, self.text_bytes, self.repeated) = (0, 0, None);
     }
 
+    /// Not counting the lead.
     pub(super) fn text_bytes(&self) -> usize {
         self.text_bytes
     }
