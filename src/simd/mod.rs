@@ -66,23 +66,27 @@ pub trait Vectors: Copy {
     /// It writes more than that, to spare the branches, so `out` must have room for 64 a word.
     #[inline(always)]
     fn list_positions(self, words: &[u64], base: u32, out: &mut [u32]) -> usize {
-        list_by_word(
-            words,
-            base,
-            out,
-            #[inline(always)]
-            |mut bits, base, out| {
-                for eight in out.as_chunks_mut::<8>().0 {
-                    for position in eight {
-                        *position = base + bits.trailing_zeros();
-                        bits &= bits.wrapping_sub(1);
-                    }
-                    if bits == 0 {
-                        break;
-                    }
-                }
-            },
-        )
+        let mut count = 0;
+        for (word, &bits) in (0..).zip(words) {
+            let room = out[count..].first_chunk_mut().expect("there is room for 64 a word");
+            self.write_positions(bits, base + 64 * word, room);
+            count += bits.count_ones() as usize;
+        }
+        count
+    }
+
+    /// As [`Vectors::list_positions`] for one word.
+    #[inline(always)]
+    fn write_positions(self, mut bits: u64, base: u32, out: &mut [u32; 64]) {
+        for eight in out.as_chunks_mut::<8>().0 {
+            for position in eight {
+                *position = base + bits.trailing_zeros();
+                bits &= bits.wrapping_sub(1);
+            }
+            if bits == 0 {
+                break;
+            }
+        }
     }
 
     /// Appends `text` unless a byte of it is below `lowest`, which is 1 to 127, or one of `special`.
@@ -95,17 +99,6 @@ pub trait Vectors: Copy {
         }
         is_plain
     }
-}
-
-/// As [`Vectors::list_positions`], with `write` for the bits of one word.
-#[inline(always)]
-fn list_by_word(words: &[u64], base: u32, out: &mut [u32], write: impl Fn(u64, u32, &mut [u32; 64])) -> usize {
-    let mut count = 0;
-    for (word, &bits) in (0..).zip(words) {
-        write(bits, base + 64 * word, out[count..].first_chunk_mut().expect("there is room for 64 a word"));
-        count += bits.count_ones() as usize;
-    }
-    count
 }
 
 /// Work that is compiled once for each kind of processor. `run` must be `#[inline(always)]`.

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use super::{Avx512, append_portably};
 use crate::short::Append;
-use crate::simd::{LaneKind, Vectors, list_by_word};
+use crate::simd::{LaneKind, Vectors};
 
 impl Vectors for Avx512 {
     #[inline(always)]
@@ -44,19 +44,6 @@ impl Vectors for Avx512 {
         }
     }
 
-    #[inline(always)]
-    fn list_positions(self, words: &[u64], base: u32, out: &mut [u32]) -> usize {
-        list_by_word(
-            words,
-            base,
-            out,
-            #[inline(always)]
-            |bits, base, out| self.write_positions(bits, base, out),
-        )
-    }
-}
-
-impl Avx512 {
     #[inline(always)]
     fn write_positions(self, bits: u64, base: u32, out: &mut [u32; 64]) {
         const EVERY: [u8; 64] = {

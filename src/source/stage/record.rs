@@ -55,6 +55,13 @@ struct Lead {
     typed_width: usize,
 }
 
+impl Lead {
+    #[inline(always)]
+    fn clear(&mut self) {
+        (self.bytes, self.width, self.typed_width) = (0, 0, 0);
+    }
+}
+
 impl Default for Lead {
     fn default() -> Lead {
         Lead { text: [0; _], letters: [0; _], bytes: 0, width: 0, typed_width: 0 }
@@ -105,7 +112,7 @@ impl Record {
 
     /// Drops the cells of a record that will not be written.
     pub(super) fn clear(&mut self) {
-        (self.lead.bytes, self.lead.width, self.lead.typed_width) = (0, 0, 0);
+        self.lead.clear();
         self.cells[..self.width].fill(ABSENT);
         self.own_text.clear();
         (self.width, self.text_bytes, self.repeated) = (0, 0, None);
@@ -176,7 +183,7 @@ impl Record {
             cells[..last_typed.map_or(0, |last| last + 1)].iter().for_each(|cell| out.append_array([cell.letter]));
         }
         append_start_of(out, &lead.text, lead.bytes);
-        (lead.bytes, lead.width, lead.typed_width) = (0, 0, 0);
+        lead.clear();
         for cell in cells {
             let Placed { start, bytes, text, .. } = std::mem::replace(cell, ABSENT);
             let (text, bytes) = (if text == Whose::Own { &self.own_text } else { source }, bytes as usize);
